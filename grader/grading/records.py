@@ -15,6 +15,7 @@ class Student:
     id: str
     name: str = ""
     platform: str = ""
+    aliases: tuple[str, ...] = ()  # what else a roster may know them by: an address, or the id before it was made safe
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Receipt:
     origin: str  # the file's path inside the download
     submitted_at: datetime | None = None  # without a zone where the platform gives none
     late: bool | None = None  # the platform's own flag, where it has one
+    return_as: str = ""  # the name under which the platform takes a feedback page back, where it does
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Submission:
     attempt: tuple[float, ...] = ()  # orders a student's files by the platform's record; equal where it has none
     exercise: str = ""  # the exercise, where the download's layout names it
     side_files: Path | None = None  # a folder of this student's own files that belong with the notebook
+    fault: str = ""  # why it is unreadable, where that is known without opening `path`
 
 
 @dataclass(frozen=True)
