@@ -1,0 +1,38 @@
+"""How a question went, in the symbol and the word that both pages use."""
+
+from enum import Enum
+
+from grader.grading.records import QuestionMark
+
+
+class Outcome(Enum):
+    """The lower-case name is the CSS class. The order is that of the report's bars."""
+
+    RIGHT = "✓", "Right"
+    PARTLY = "◐", "Partly right"
+    WRONG = "✗", "Wrong"
+    ERROR = "!", "Error"
+    BLANK = "○", "Not attempted"
+    WAITING = "…", "To be marked"
+
+    def __init__(self, symbol: str, word: str) -> None:
+        self.symbol = symbol
+        self.word = word
+
+
+def outcome(question: QuestionMark) -> Outcome:
+    """The points come before the verdict, because the instructor may have changed them in the formgrader."""
+    if question.score is None:
+        return Outcome.WAITING
+    if question.score > 0:
+        return Outcome.RIGHT if question.score >= question.max_score else Outcome.PARTLY
+    if question.max_score == 0 and question.verdict in ("right", "marked"):
+        return Outcome.RIGHT
+    return {"error": Outcome.ERROR, "not attempted": Outcome.BLANK}.get(question.verdict, Outcome.WRONG)
+
+
+def verdict_word(question: QuestionMark) -> str:
+    """An essay is not right or wrong as a formula is."""
+    result = outcome(question)
+    by_hand = {Outcome.RIGHT: "Full marks", Outcome.PARTLY: "Part marks", Outcome.WRONG: "No marks"}
+    return by_hand.get(result, result.word) if question.written else result.word

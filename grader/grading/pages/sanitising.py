@@ -1,0 +1,53 @@
+"""The one gate through which HTML that we did not write reaches a page.
+
+No `class`, `id` or `style` passes, so a fragment cannot restyle or imitate a mark. The templates put each fragment
+inside `section` elements alone, a tag that does not pass either, so no misnested end tag can close its box.
+"""
+
+import re
+
+import nh3
+from markupsafe import Markup
+
+_TEXT = "a abbr b br code del em i img ins kbd mark q s samp small span strong sub sup tt u var"
+_BLOCKS = "blockquote center dd details div dl dt h1 h2 h3 h4 h5 h6 hr li ol p pre summary ul"
+_TABLES = "caption table tbody td tfoot th thead tr"
+_MATHML = (
+    "math menclose mfrac mi mn mo mover mpadded mphantom mroot mrow mspace msqrt mstyle msub msubsup msup mtable mtd"
+    " mtext mtr munder munderover"
+)
+_MATHML_ATTRIBUTES = (
+    "accent accentunder columnalign display displaystyle fence form largeop linethickness lspace mathvariant maxsize"
+    " minsize movablelimits notation rspace scriptlevel stretchy symmetric width"
+)
+_EMBEDDED_IMAGE = re.compile(r"data:image/(?:png|jpeg|gif|webp|svg\+xml)[;,]")
+
+
+def _keep_address(tag: str, attribute: str, value: str) -> str | None:
+    """An image must be embedded. A link, which fetches nothing until it is followed, may lead to the web."""
+    if attribute == "src":
+        return value if _EMBEDDED_IMAGE.match(value) else None
+    if attribute == "href":
+        return value if value.startswith(("https://", "http://", "mailto:")) else None
+    return value
+
+
+_CLEANER = nh3.Cleaner(
+    tags=set(f"{_TEXT} {_BLOCKS} {_TABLES} {_MATHML}".split()),
+    clean_content_tags={"script", "style", "svg", "iframe", "object", "template", "noscript", "title", "annotation"},
+    attributes={
+        "a": {"href"},
+        "img": {"src", "alt", "width"},
+        "ol": {"start"},
+        "td": {"colspan", "rowspan"},
+        "th": {"colspan", "rowspan"},
+        **{tag: set(_MATHML_ATTRIBUTES.split()) for tag in _MATHML.split()},
+    },
+    attribute_filter=_keep_address,
+    url_schemes={"data", "http", "https", "mailto"},
+)
+
+
+def sanitise(fragment: str) -> Markup:
+    # JSON can hold half of a surrogate pair, which is not text and which nh3 refuses.
+    return Markup(_CLEANER.clean(fragment.encode(errors="replace").decode()))

@@ -1,0 +1,123 @@
+"""What the class did, counted by exercise, by question and by mistake."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean, median
+
+from grader.grading.pages.outcomes import Outcome, outcome
+from grader.grading.records import Mark, QuestionMark
+
+BINS = 10
+# A question is worth teaching again when the class earned less than this share of its points.
+WEAK = 0.7
+MOST_TO_TEACH_AGAIN = 3
+
+
+@dataclass(frozen=True)
+class MistakeTally:
+    question: str
+    name: str
+    count: int
+    words: str  # what these students were most often told
+
+
+@dataclass(frozen=True)
+class QuestionTally:
+    question: str
+    max_score: float
+    students: int
+    mean: float | None  # over the answers that have a score
+    outcomes: dict[Outcome, int]  # in the order of Outcome, without zeros
+    mistakes: list[MistakeTally]  # the commonest first
+
+    @property
+    def share(self) -> float | None:
+        return self.mean / self.max_score if self.mean is not None and self.max_score else None
+
+
+@dataclass(frozen=True)
+class ExerciseTally:
+    exercise: str
+    max_score: float
+    students: int
+    scores: list[float]
+    waiting: int  # submissions with a written answer still to be marked
+    questions: list[QuestionTally]
+
+    @property
+    def median(self) -> float | None:
+        return median(self.scores) if self.scores else None
+
+    @property
+    def mean(self) -> float | None:
+        return fmean(self.scores) if self.scores else None
+
+    @property
+    def histogram(self) -> list[int]:
+        """Students in each tenth of the maximum. Full marks and extra credit count in the last."""
+        # Rounding first keeps 0.3 of 3 points, which is 0.999… tenths, out of the bin below.
+        tenths = (int(round(BINS * score / self.max_score, 9)) for score in self.scores if self.max_score)
+        counts = Counter(min(max(tenth, 0), BINS - 1) for tenth in tenths)
+        return [counts[tenth] for tenth in range(BINS)]
+
+    @property
+    def mistakes(self) -> list[MistakeTally]:
+        found = [mistake for question in self.questions for mistake in question.mistakes]
+        return sorted(found, key=lambda mistake: -mistake.count)
+
+    @property
+    def teach_again(self) -> list[QuestionTally]:
+        """The weakest questions. One that is less than half marked cannot be judged yet."""
+        weak = [
+            question
+            for question in self.questions
+            if question.share is not None
+            and question.share < WEAK
+            and 2 * question.outcomes.get(Outcome.WAITING, 0) <= question.students
+        ]
+        return sorted(weak, key=lambda question: question.share or 0.0)[:MOST_TO_TEACH_AGAIN]
+
+
+def tally(marks: Sequence[Mark]) -> list[ExerciseTally]:
+    by_exercise: dict[str, list[Mark]] = defaultdict(list)
+    for mark in marks:
+        if mark.exercise:
+            by_exercise[mark.exercise].append(mark)
+    return [_exercise(name, by_exercise[name]) for name in sorted(by_exercise)]
+
+
+def _exercise(name: str, marks: list[Mark]) -> ExerciseTally:
+    graded = [mark for mark in marks if mark.score is not None]
+    by_question: dict[str, list[QuestionMark]] = defaultdict(list)
+    for mark in graded:
+        for answer in mark.questions:
+            by_question[answer.question].append(answer)
+    return ExerciseTally(
+        exercise=name,
+        max_score=max(mark.max_score for mark in marks),
+        students=len(marks),
+        scores=[mark.score or 0.0 for mark in graded],
+        waiting=sum(mark.awaits_marking for mark in graded),
+        questions=[_question(question, answers) for question, answers in by_question.items()],
+    )
+
+
+def _question(name: str, answers: list[QuestionMark]) -> QuestionTally:
+    scores = [answer.score for answer in answers if answer.score is not None]
+    outcomes = Counter(outcome(answer) for answer in answers)
+    told: dict[str, Counter[str]] = defaultdict(Counter)
+    for answer in answers:
+        if answer.mistake:
+            told[answer.mistake][answer.words.partition("```")[0].strip()] += 1
+    mistakes = [
+        MistakeTally(name, mistake, words.total(), words.most_common(1)[0][0]) for mistake, words in told.items()
+    ]
+    return QuestionTally(
+        question=name,
+        max_score=max(answer.max_score for answer in answers),
+        students=len(answers),
+        mean=fmean(scores) if scores else None,
+        outcomes={result: outcomes[result] for result in Outcome if outcomes[result]},
+        mistakes=sorted(mistakes, key=lambda mistake: (-mistake.count, mistake.name)),
+    )
