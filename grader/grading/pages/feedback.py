@@ -52,4 +52,6 @@ def _notice(mark: Mark) -> str:
         return f"{opening} Your instructor will look at this submission.".strip()
     if mark.status == "repaired":
         opening = "Your notebook was repaired before it was graded."
-    return f"{opening} {mark.note[:1].upper()}{mark.note[1:]}".strip() if opening else ""
+    if not opening or not mark.note:
+        return opening
+    return f"{opening.removesuffix('.')}: {mark.note.removesuffix('.')}."

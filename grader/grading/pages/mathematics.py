@@ -26,9 +26,11 @@ _REWORDINGS = [
         (r"\\operatorname\*", r"\\operatorname"),
         (r"\\mathrm\s*(?:\{([A-Za-z]+)\}|([A-Za-z]))", r"{\\text{\1\2}}"),
         (r"\{\\rm\s+([A-Za-z]+)\}", r"{\\text{\1}}"),
+        (r"\{,\}", r"\\text{,}"),
         (r"\\sim(?![A-Za-z])", "∼"),
     ]
 ]
+_TEXT = re.compile(r"\\text\{(?:[^{}]|\{[^{}]*\})*\}")
 # A macro that calls itself twice would keep the converter busy for ever.
 _DEFINES_MACRO = re.compile(r"\\(?:[egx]?def|let|(?:re)?new(?:command|environment)|DeclareMathOperator)(?![A-Za-z])")
 
@@ -37,6 +39,7 @@ _WITH_LIMITS = {"msub": "munder", "msubsup": "munderover"}
 _TAKES_LIMITS = {"∑", "∏", "⋃", "⋂", "lim", "max", "min", "sup", "inf"}
 _ROWS = {"math", "mrow", "mstyle", "mtd", "msqrt", "menclose"}
 _OPENING, _CLOSING = set("([{⟨⌊⌈"), set(")]}⟩⌋⌉")
+_BARS = set("|∣‖∥")
 _ORDINARY = set("∞∂∇…⋯/|‖!′″.")
 _UPRIGHT = set("ΓΔΘΛΞΠΣΥΦΨΩ")
 
@@ -49,6 +52,7 @@ def mathml(tex: str, display: bool) -> str:
 
 @lru_cache(maxsize=2048)
 def _convert(tex: str, display: bool) -> str | None:
+    tex = _TEXT.sub(lambda text: re.sub(r"(?<!\\)\$([^$]+)\$", r"}\1\\text{", text[0]).replace(r"\text{}", ""), tex)
     for pattern, replacement in _REWORDINGS:
         tex = pattern.sub(replacement, tex)
     if _DEFINES_MACRO.search(tex):
@@ -72,6 +76,13 @@ def _adjust(element: Element) -> None:
         element.tag = _WITH_LIMITS[element.tag]
         element[0].tag = "mo"
         element[0].set("movablelimits", "true")
+    elif element.tag in _SCRIPTED and len(element) and "minsize" in element[0].attrib:
+        # Chromium misplaces a sized bracket that carries a script, as in \bigr)^2, unless it is part of a row.
+        row = Element("mrow")
+        row.extend([Element("mi"), element[0]])
+        element[0] = row
+    elif element.tag == "msup" and element[-1].text in ("′", "″"):
+        element.tag = "mrow"  # The glyph of a prime is raised already.
     elif element.tag == "mover" and len(element) == 2 and element[1].text in set("^¯~˙¨→―ˇ"):
         element.set("accent", "true")
     elif element.tag in _ROWS:
@@ -83,24 +94,26 @@ def _adjust_symbol(symbol: Element, text: str) -> None:
     symbol.text = text
     if text in ("∼", "∣"):
         symbol.tag = "mo"
-        symbol.attrib = {"lspace": "0.28em", "rspace": "0.28em", "stretchy": "false"} | symbol.attrib
+        symbol.attrib = {"lspace": "0.28em", "rspace": "0.28em"} | symbol.attrib
     elif text in _UPRIGHT:
         symbol.attrib.setdefault("mathvariant", "normal")
     elif symbol.tag == "mo" and (text in _ORDINARY or _is_name(symbol)):
         symbol.attrib.update(lspace="0", rspace="0")
     if "minsize" in symbol.attrib:
         symbol.attrib.update(stretchy="true", symmetric="true")
+    elif symbol.tag == "mo" and text in _OPENING | _CLOSING | _BARS:
+        symbol.attrib.setdefault("stretchy", "false")
 
 
 def _group_brackets(row: Element) -> None:
     """Make the brackets of a binomial or a matrix fit it, and not the tallest thing on the line."""
     for index in range(len(row) - 3, -1, -1):
         group = row[index : index + 3]
-        if len(group) < 3 or group[0].text not in _OPENING or group[2].text not in _CLOSING:
+        if len(group) < 3 or group[0].text not in _OPENING | _BARS or group[2].text not in _CLOSING | _BARS:
             continue
         if group[1].tag == "mtable" or group[1].get("linethickness") == "0":
-            group[0].attrib = {}
-            group[2].attrib = {}
+            for bracket in (group[0], group[2]):
+                bracket.attrib = {"stretchy": "true", "lspace": "0", "rspace": "0"}
             bracketed = Element("mrow")
             bracketed.extend(group)
             row[index : index + 3] = [bracketed]

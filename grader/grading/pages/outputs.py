@@ -27,7 +27,7 @@ _SOMETHING_TO_SEE = re.compile(r"(?:^|>)\s*+[^<\s]|<img [^<>]*src=")
 class Block:
     """One piece of a student's work, ready for the page. `kind` is its CSS class."""
 
-    kind: Literal["prose", "answer", "code", "output", "error", "omitted"]
+    kind: Literal["prose", "answer", "code", "output", "traceback", "omitted"]
     html: Markup
 
 
@@ -72,7 +72,7 @@ def _block(output: dict[str, Any]) -> Block | None:
             return Block("output", verbatim(output["text"])) if output["text"].strip() else None
         case "error":
             summary = f"{as_text(output.get('ename'))}: {as_text(output.get('evalue'))}"
-            return Block("error", verbatim(as_text(output.get("traceback"), "\n") or summary))
+            return Block("traceback", verbatim(as_text(output.get("traceback"), "\n") or summary))
         case _:
             shown = _richest(as_dict(output.get("data")), as_dict(output.get("metadata")))
             return Block("output", shown) if shown else None

@@ -3,12 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil
 from statistics import fmean, median
 
 from grader.grading.pages.outcomes import Outcome, outcome
 from grader.grading.records import Mark, QuestionMark
 
-BINS = 10
+MOST_BINS = 20
 # A question is worth teaching again when the class earned less than this share of its points.
 WEAK = 0.7
 MOST_TO_TEACH_AGAIN = 3
@@ -54,12 +55,12 @@ class ExerciseTally:
         return fmean(self.scores) if self.scores else None
 
     @property
-    def histogram(self) -> list[int]:
-        """Students in each tenth of the maximum. Full marks and extra credit count in the last."""
-        # Rounding first keeps 0.3 of 3 points, which is 0.999… tenths, out of the bin below.
-        tenths = (int(round(BINS * score / self.max_score, 9)) for score in self.scores if self.max_score)
-        counts = Counter(min(max(tenth, 0), BINS - 1) for tenth in tenths)
-        return [counts[tenth] for tenth in range(BINS)]
+    def histogram(self) -> dict[int, int]:
+        """Students by their bin's lower edge. Bins are whole points wide, so that none falls between two scores."""
+        width = max(1, ceil(self.max_score / MOST_BINS))
+        top = int(self.max_score // width)
+        counts = Counter(min(max(int(round(score, 6) // width), 0), top) for score in self.scores)
+        return {index * width: counts[index] for index in range(top + 1)}
 
     @property
     def mistakes(self) -> list[MistakeTally]:
