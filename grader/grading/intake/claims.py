@@ -1,0 +1,39 @@
+"""What a download's layout says about a file."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from re import Match, Pattern
+
+from grader.grading.intake.files import File
+from grader.grading.records import Student
+
+
+@dataclass(frozen=True)
+class Claim:
+    students: tuple[Student, ...]  # under their raw ids
+    depth: int  # which part of the file's path names them
+    submitted_at: datetime | None = None
+    late: bool | None = None
+    attempt: tuple[float, ...] = ()
+    return_as: str = ""
+    exercise: str = ""
+    side_files: Path | None = None
+    paperwork: bool = False  # the platform wrote this file, not the student
+
+
+Claims = dict[File, Claim]
+
+
+def named_like(pattern: Pattern[str], files: Iterable[File]) -> Iterator[tuple[File, int, Match[str]]]:
+    """Each file with the outermost part of its path that fits the pattern."""
+    for file in files:
+        for depth, part in enumerate(file.parts):
+            if match := pattern.fullmatch(part):
+                yield file, depth, match
+                break
+
+
+def by_time(moment: datetime | None) -> tuple[float, ...]:
+    return (moment.timestamp(),) if moment else ()

@@ -1,0 +1,50 @@
+"""Names that came from outside, made fit for use as text, as files and as ids."""
+
+import hashlib
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+
+from bs4.dammit import UnicodeDammit
+
+_UNFIT_FOR_FILES = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f]|[. ]$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))', re.I)
+# nbgrader puts an id, unescaped, into globs, format strings, URLs and HTML.
+_UNFIT_FOR_IDS = re.compile(r"[\[\]{}#%&]|[^\S ]|^[. ]")
+
+
+def decoded(name: bytes) -> str:
+    """A file name that does not state its encoding: macOS and Linux write UTF-8, and the zip standard says cp437."""
+    return UnicodeDammit(name, ["utf-8", "cp437"]).unicode_markup or ""
+
+
+def composed(name: str) -> str:
+    """macOS writes ë as two characters, and everything else as one."""
+    return unicodedata.normalize("NFC", name)
+
+
+def file_name(name: str) -> str:
+    """A name that any file system takes. A long one loses its start, as the end says what kind of file it is."""
+    return _UNFIT_FOR_FILES.sub("_", name).encode()[-200:].decode(errors="ignore")
+
+
+def safe_id(raw: str) -> str:
+    """The id itself where it is safe. Otherwise a digest keeps it apart from others that are mended alike."""
+    mended = _UNFIT_FOR_IDS.sub("_", _UNFIT_FOR_FILES.sub("_", raw)).encode()[:110].decode(errors="ignore")
+    return raw if raw and mended == raw else f"{mended}-{_digest(raw)}"
+
+
+def distinct_ids(students: Iterable[tuple[str, str]]) -> dict[tuple[str, str], str]:
+    """A safe id for each (platform, raw id), no two of which differ by case alone."""
+    alike = defaultdict(list)
+    for platform, raw in sorted(set(students), reverse=True):
+        alike[safe_id(raw).casefold()].append((platform, raw))
+    return {
+        (platform, raw): f"{safe_id(raw)}-{_digest(platform + raw)}" if place else safe_id(raw)
+        for group in alike.values()
+        for place, (platform, raw) in enumerate(group)
+    }
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
