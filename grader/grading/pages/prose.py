@@ -33,6 +33,7 @@ _CODE_OR_FORMULA = re.compile(
 _OPEN, _CLOSE = "\ue000", "\ue001"
 _STAND_IN = re.compile(rf"{_OPEN}(\d+){_CLOSE}")
 _LITERAL_OR_STAND_IN = re.compile(rf"<code[^<>]*>[^<]*|<[^<>]*>|{_STAND_IN.pattern}")
+_LINKED_IMAGE = re.compile(r"<img\s(?![^<>]*(?:data|attachment):)[^<>]*>")
 _ATTACHMENT = re.compile(r"""(?<=src=["'])attachment:([^"']+)""")
 
 
@@ -103,7 +104,9 @@ def _render(text: str, allow_html: bool) -> str:
 
     markdown = _CODE_OR_FORMULA.sub(set_aside, text.replace(_OPEN, "").replace("\r\n", "\n"))
     try:
-        return _LITERAL_OR_STAND_IN.sub(put_back, str((_WITH_HTML if allow_html else _WITHOUT_HTML)(markdown)))
+        page = str((_WITH_HTML if allow_html else _WITHOUT_HTML)(markdown))
+        page = _LINKED_IMAGE.sub("<em>[a picture that is stored outside the notebook]</em>", page)
+        return _LITERAL_OR_STAND_IN.sub(put_back, page)
     except (RecursionError, IndexError, ValueError):  # Endless nesting, or a stand-in forged from an entity.
         return verbatim(text)
 

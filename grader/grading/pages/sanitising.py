@@ -9,6 +9,10 @@ import re
 import nh3
 from markupsafe import Markup
 
+from grader.grading.pages.verbatim import verbatim
+
+LARGEST_EXPANSION = 50_000_000
+
 _TEXT = "a abbr b br code del em i img ins kbd mark q s samp small span strong sub sup tt u var"
 _BLOCKS = "blockquote center dd details div dl dt h1 h2 h3 h4 h5 h6 hr li ol p pre summary ul"
 _TABLES = "caption table tbody td tfoot th thead tr"
@@ -21,6 +25,9 @@ _MATHML_ATTRIBUTES = (
     " minsize movablelimits notation rspace scriptlevel stretchy symmetric width"
 )
 _EMBEDDED_IMAGE = re.compile(r"data:image/(?:png|jpeg|gif|webp|svg\+xml)[;,]")
+_FORMATTING_TAG = re.compile(
+    r"""<(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)[\s/](?:"[^"]*+"|'[^']*+'|[^>])*+""", re.IGNORECASE
+)
 
 
 def _keep_address(tag: str, attribute: str, value: str) -> str | None:
@@ -49,5 +56,9 @@ _CLEANER = nh3.Cleaner(
 
 
 def sanitise(fragment: str) -> Markup:
+    # An HTML parser reopens each unclosed formatting tag in every later paragraph, so 100 kB can become gigabytes.
+    reopened = sum(len(tag) + 100 for tag in _FORMATTING_TAG.findall(fragment))
+    if reopened * fragment.count("<") > LARGEST_EXPANSION:
+        return verbatim(fragment)
     # JSON can hold half of a surrogate pair, which is not text and which nh3 refuses.
     return Markup(_CLEANER.clean(fragment.encode(errors="replace").decode()))

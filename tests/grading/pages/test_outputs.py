@@ -66,3 +66,8 @@ def test_junk_anywhere_in_a_cell_spares_the_rest_of_the_page(cell, feedback, jun
             target = target[key]
         target[last] = junk
         assert "The end" in feedback([*spoilt, cell("markdown", "The end")])
+
+
+def test_unclosed_formatting_cannot_multiply_into_a_huge_page(cell, feedback):
+    fragment = "<p>" + "".join(f"<b id={number}>" for number in range(400)) + "<p>x" * 2000
+    assert len(feedback([cell("code", "x", display(text_html=fragment))])) < 100_000

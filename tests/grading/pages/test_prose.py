@@ -55,3 +55,7 @@ def test_markdown_that_never_closes_does_not_hold_up_the_class(unit):
     start = time.process_time()
     prose(unit * (LONGEST_MARKDOWN // len(unit)))
     assert time.process_time() - start < 3
+
+
+def test_a_picture_that_would_have_to_be_fetched_is_replaced_by_a_line_saying_so():
+    assert prose("![](sums.png)").striptags() == "[a picture that is stored outside the notebook]"
