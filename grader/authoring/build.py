@@ -1,0 +1,90 @@
+"""notebooks/ from solutions/."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+
+from grader.authoring.course import LITTER, Course, Exercise
+from grader.authoring.index import index_of
+from grader.authoring.keys import make_key
+from grader.authoring.masters import labelled, read_master
+from grader.authoring.refresh import refresh
+from grader.authoring.release import release_of
+from grader.authoring.slips import slips_in
+from grader.compare.key import KEY_FILE, dump_key, read_key
+from grader.compare.side_files import load
+from grader.errors import Problem
+
+# What each generated file should hold; None for one that should not be there.
+Files = dict[Path, bytes | None]
+
+
+def notebook_bytes(notebook: NotebookNode) -> bytes:
+    return (nbformat.writes(notebook) + "\n").encode()
+
+
+def files_of(course: Course, exercise: Exercise, *, run_master: bool = False) -> Files:
+    """Everything that the build writes for one exercise. Only `run_master` writes anything itself: the key."""
+    files: Files = {}
+    masters = {path: read_master(path) for path in exercise.masters}
+    if exercise.is_declared:
+        [(path, master)] = masters.items()
+        key_path = exercise.folder / KEY_FILE
+        key = make_key(exercise, "practice", read_key(key_path) if key_path.exists() else None)
+        if slips := list(slips_in(master, key, _explorers(exercise))):
+            raise Problem("\n".join(f"{exercise.name}: {slip}." for slip in slips))
+        files[key_path] = dump_key(key).encode()
+        if run_master:
+            write(files)
+            refresh(master, exercise)
+        masters[path] = labelled(master, key)
+        files[path] = notebook_bytes(masters[path])
+
+    release = course.notebooks / exercise.name
+    files |= {path: None for path in release.rglob("*") if path.is_file() and not LITTER.intersection(path.parts)}
+    for side in {*exercise.side_files(), *[Path(KEY_FILE)] * exercise.is_declared}:
+        files[release / side] = files.get(exercise.folder / side) or (exercise.folder / side).read_bytes()
+    for path, master in masters.items():
+        try:
+            files[release / path.name] = notebook_bytes(release_of(master, course))
+        except (RuntimeError, nbformat.ValidationError) as error:
+            raise Problem(f"{exercise.name}: nbgrader refuses {path.name}: {error}") from error
+    return files
+
+
+def _explorers(exercise: Exercise) -> set[str]:
+    try:
+        return set(vars(load(exercise.folder, "explorers"))) if (exercise.folder / "explorers.py").exists() else set()
+    except Exception as error:
+        raise Problem(f"{exercise.name}: {exercise.explain(error)}") from error
+
+
+def index_bytes(exercises: Sequence[Exercise], course: Course, pending: Files) -> bytes:
+    """The index of those exercises that are released, or are about to be."""
+    notebooks = {}
+    for name in (f"{exercise.name}/{master.name}" for exercise in exercises for master in exercise.masters):
+        path = course.notebooks / name
+        if content := pending.get(path) or _content(path):
+            notebooks[name] = nbformat.reads(content.decode(), as_version=4)
+    return notebook_bytes(index_of(notebooks))
+
+
+def _content(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() else None
+
+
+def differing(files: Files) -> Iterator[Path]:
+    return (path for path, content in files.items() if _content(path) != content)
+
+
+def write(files: Files) -> None:
+    for path in list(differing(files)):
+        if (content := files[path]) is None:
+            path.unlink()
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft = path.with_name(f".{path.name}.part")
+            draft.write_bytes(content)
+            draft.replace(path)

@@ -1,0 +1,97 @@
+"""Where a question's inputs are drawn from.
+
+Only the standard library's generator is used, as its stream is the same in every version and on every machine.
+"""
+
+import inspect
+import math
+import random
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+# Steps whose multiples, modulo 1, spread evenly and do not fall in with one another.
+_STEPS = [math.sqrt(number) % 1 for number in (2, 3, 7, 13, 19, 29, 31, 43, 58, 71)]
+
+
+class Dice:
+    """Draws inputs so that even a dozen probes cover the whole range of each."""
+
+    def __init__(self, seed: str) -> None:
+        self.random = random.Random(seed)
+        self._positions: dict[str, float] = {}
+        self._domains: Mapping[str, Any] = {}
+        self._drawn: dict[str, Any] = {}
+
+    def inputs(self, domains: Mapping[str, Any], fixed: Mapping[str, Any]) -> dict[str, Any]:
+        self._domains, self._drawn = domains, dict(fixed)
+        return {name: self.input(name) for name in domains}
+
+    def input(self, name: str) -> Any:
+        if name not in self._drawn:
+            self._drawn[name] = self.draw(self._domains[name], name)
+        return self._drawn[name]
+
+    def draw(self, domain: Any, name: str) -> Any:
+        return _rounded(domain.draw(self, name)) if isinstance(domain, Domain) else domain
+
+    def fraction(self, name: str) -> float:
+        if name not in self._positions:
+            self._positions[name] = self.random.random()
+        step = _STEPS[list(self._positions).index(name) % len(_STEPS)]
+        # The jitter keeps the steps from falling in with the pattern of rejected probes.
+        self._positions[name] = (self._positions[name] + step + 0.02 * self.random.random()) % 1
+        return self._positions[name]
+
+
+def _rounded(value: Any) -> Any:
+    """Four digits, so that a student can type a probe in again."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [_rounded(item) for item in value]
+    return float(f"{value:.4g}") if isinstance(value, float) else value
+
+
+@dataclass(frozen=True)
+class Domain:
+    draw: Callable[[Dice, str], Any]
+
+
+def uniform(low: float, high: float) -> Domain:
+    return Domain(lambda dice, name: low + (high - low) * dice.fraction(name))
+
+
+def log_uniform(low: float, high: float) -> Domain:
+    return Domain(lambda dice, name: low * (high / low) ** dice.fraction(name))
+
+
+def integers(low: int, high: int) -> Domain:
+    """From `low` to `high`, both included."""
+    return Domain(lambda dice, name: low + int((high - low + 1) * dice.fraction(name)))
+
+
+def choice(*options: Any) -> Domain:
+    """One of some values, or of some domains."""
+    return Domain(lambda dice, name: dice.draw(options[int(len(options) * dice.fraction(f"{name}?"))], name))
+
+
+def given(rule: Callable[..., Any]) -> Domain:
+    """A domain or a value that depends on other inputs, by name: `given(lambda m: integers(0, m))`."""
+    others = inspect.signature(rule).parameters
+    return Domain(lambda dice, name: dice.draw(rule(*map(dice.input, others)), name))
+
+
+def drawn(rule: Callable[[random.Random], Any]) -> Domain:
+    """Anything else, from a `random.Random`. A list reaches the answer as a NumPy array."""
+    return Domain(lambda dice, name: rule(dice.random))
+
+
+def apparatus(maker: str, **settings: Any) -> Domain:
+    """An input that is not numbers, such as a function: what `maker(**settings)` in apparatus.py returns."""
+    return Domain(
+        lambda dice, name: {
+            "apparatus": maker,
+            "with": {setting: dice.draw(domain, f"{name}.{setting}") for setting, domain in settings.items()},
+        }
+    )

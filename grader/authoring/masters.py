@@ -1,0 +1,75 @@
+"""Reading a master, and labelling its cells for nbgrader from what they hold, so that no author has to."""
+
+import ast
+import copy
+import re
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode
+
+from grader.compare.key import Key
+from grader.errors import Problem
+
+BEGIN, END = "BEGIN SOLUTION", "END SOLUTION"
+SOLUTION_TAG = "solution"  # on a cell that only the master has
+KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+
+_CHECK = re.compile(r"""^[^#\n]*\bgrader\.check\(\s*["'](\w+)["']""", re.M)
+
+
+def read_master(path: Path) -> NotebookNode:
+    try:
+        return nbformat.read(path, as_version=4)
+    except (OSError, ValueError, nbformat.ValidationError) as error:
+        raise Problem(f"{path.parent.name}: cannot read the master {path.name}: {error}") from error
+
+
+def checked_in(source: str) -> list[str]:
+    return _CHECK.findall(source)
+
+
+def defined_in(source: str) -> list[str]:
+    """The names that a cell binds at its top level."""
+    try:
+        statements = ast.parse(source).body
+    except SyntaxError:
+        return [function or name for function, name in re.findall(r"^(?:def (\w+)|(\w+) *=)", source, re.M)]
+    names = []
+    for statement in statements:
+        if isinstance(statement, ast.FunctionDef):
+            names.append(statement.name)
+        elif isinstance(statement, ast.Assign):
+            names += [
+                node.id for target in statement.targets for node in ast.walk(target) if isinstance(node, ast.Name)
+            ]
+    return names
+
+
+def labelled(master: NotebookNode, key: Key) -> NotebookNode:
+    """The master as it is committed: with nbgrader's metadata, and nothing that differs between machines."""
+    master = copy.deepcopy(master)
+    master.metadata = nbformat.from_dict({"kernelspec": KERNEL, "language_info": {"name": "python"}})
+    master.nbformat_minor = 5
+    written = iter(question for question in key.questions.values() if question.kind == "written")
+    for place, cell in enumerate(master.cells):
+        cell.setdefault("id", f"cell-{place}")
+        cell.metadata = nbformat.from_dict({"tags": cell.metadata.tags} if cell.metadata.get("tags") else {})
+        if cell.cell_type == "markdown" and BEGIN in cell.source:
+            question = next(written)
+            _label(cell, question.id, grade=True, solution=True, points=question.points)
+        elif cell.cell_type == "code" and BEGIN in cell.source:
+            name = next((name for name in defined_in(cell.source) if name in key.questions), cell.id)
+            _label(cell, f"{name}-answer", solution=True)
+        elif cell.cell_type == "code" and (names := checked_in(cell.source)):
+            _label(cell, names[0], grade=True, locked=True, points=key.questions[names[0]].points)
+        for output in cell.get("outputs", []):
+            output.get("data", {}).pop(WIDGET_VIEW, None)
+    return master
+
+
+def _label(cell: NotebookNode, grade_id: str, **roles: Any) -> None:
+    blank = {"grade": False, "locked": False, "solution": False, "task": False, "schema_version": 3}
+    cell.metadata.nbgrader = nbformat.from_dict({**blank, "grade_id": grade_id, **roles})

@@ -1,0 +1,20 @@
+"""Running a master in a real kernel, to store its outputs."""
+
+import re
+
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError
+from nbformat import NotebookNode
+
+from grader.authoring.course import Exercise
+from grader.errors import Problem
+
+
+def refresh(master: NotebookNode, exercise: Exercise) -> None:
+    client = NotebookClient(master, timeout=300, record_timing=False, store_widget_state=False, coalesce_streams=True)
+    client.extra_arguments = ["--IPKernelApp.log_level=ERROR"]
+    try:
+        client.execute(cwd=str(exercise.folder))
+    except CellExecutionError as error:
+        report = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+        raise Problem(f"{exercise.name}: the master fails.\n{report}") from error

@@ -1,0 +1,63 @@
+"""Evaluating a student's SymPy expression at numbers."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from numbers import Number
+from typing import Any
+
+import mpmath
+import sympy
+
+DIGITS = 40  # so that no way of writing a right expression loses the digits that are compared
+
+
+class Unfit(Exception):
+    """The answer is no finished expression in the question's symbols."""
+
+    def __init__(self, mistake: str, message: str) -> None:
+        super().__init__(message)
+        self.mistake = mistake
+
+
+def finished(answer: Any, names: Sequence[str], up_to_constant: bool = False) -> sympy.Expr:
+    """The answer, once it is known to be an expression in the named symbols with nothing left to work out."""
+    if isinstance(answer, Number):
+        answer = sympy.sympify(answer)
+    if isinstance(answer, sympy.Equality):
+        raise Unfit("not an expression", "This is an equation. Give its right-hand side alone.")
+    if not isinstance(answer, sympy.Expr):
+        kind = type(answer).__name__
+        raise Unfit("not an expression", f"This is a `{kind}`. Write a SymPy expression in the notebook's symbols.")
+    for undone, word in ((sympy.Integral, "integral"), (sympy.Derivative, "derivative"), (sympy.Limit, "limit")):
+        if answer.has(undone):
+            raise Unfit("unfinished", f"This is unfinished: it holds an unevaluated {word}. Work that out by hand.")
+    known = [symbol for symbol in answer.free_symbols if str(symbol) in names]
+    if up_to_constant and known and len(known) < len(answer.free_symbols):
+        answer = sympy.factor_terms(answer).as_independent(*known, as_Add=False)[1]
+    strangers = sorted({str(symbol) for symbol in answer.free_symbols} - set(names))
+    if strangers:
+        raise Unfit(
+            "unknown symbol",
+            f"Your expression holds `{', '.join(strangers)}`. It may depend only on `{', '.join(names)}`.",
+        )
+    return answer
+
+
+@lru_cache(maxsize=64)
+def compiled(expression: sympy.Expr, names: tuple[str, ...], library: str) -> Callable[..., Any]:
+    """A function of the named symbols, in order. A symbol is known by its name, whatever its assumptions."""
+    symbols = list(expression.free_symbols)
+    places = [names.index(str(symbol)) for symbol in symbols]
+    function = sympy.lambdify(symbols, expression, library, docstring_limit=0)
+    return lambda *values: function(*(values[place] for place in places))
+
+
+def evaluate(expression: sympy.Expr, names: tuple[str, ...], *values: Any) -> Any:
+    try:
+        with mpmath.workdps(DIGITS):
+            exact = [mpmath.mpf(value) if isinstance(value, float) else value for value in values]
+            return compiled(expression, names, "mpmath")(*exact)
+    except Exception:
+        # Slower, but it knows infinite sums and every function that SymPy has.
+        given = {symbol: sympy.S(values[names.index(str(symbol))]) for symbol in expression.free_symbols}
+        return expression.subs(given).evalf(20)

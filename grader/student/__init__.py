@@ -1,0 +1,1 @@
+"""What a student sees: verdicts, hints, predictions, progress and explorers. Nothing here imports nbgrader."""

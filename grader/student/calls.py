@@ -1,0 +1,79 @@
+"""What a notebook calls."""
+
+import os
+import time
+from dataclasses import asdict
+from typing import Any
+
+from grader.compare.judge import judge
+from grader.compare.probing import probe
+from grader.compare.side_files import load, load_apparatus
+from grader.errors import Problem
+from grader.student import cards
+from grader.student.changes import edited_but_not_run, fingerprint
+from grader.student.session import Checked, current_session, named, notebook_namespace, start_session
+
+
+def start(exercise: str) -> None:
+    """Say which exercise this notebook is, by its name or by the path of its folder."""
+    start_session(exercise)
+
+
+def check(question: str, answer: Any) -> cards.VerdictCard:
+    """Try an answer on the practice key, and say what is wrong with it if anything is."""
+    session = current_session()
+    key = named(session.key.questions, question, "question")
+    if key.kind == "written":
+        raise Problem(f"{question!r} is a written question: your instructor marks it.")
+    apparatus = load_apparatus(session.folder)
+    verdict = judge(key, lambda request: probe(answer, request, apparatus), apparatus)
+    session.checked[question] = Checked(verdict, fingerprint(answer), time.time())
+    words = asdict(verdict)
+    if verdict.status in ("wrong", "not attempted") and key.hints:
+        words["advice"] = f'{verdict.advice}\n\nFor a hint, run `grader.hint("{question}")` in a new cell.'.strip()
+    return cards.VerdictCard(**words)
+
+
+def hint(question: str) -> cards.Card:
+    """Show the next hint for a question, below those that you have already seen."""
+    session = current_session()
+    hints = named(session.key.questions, question, "question").hints
+    session.hints_shown[question] = min(session.hints_shown.get(question, 0) + 1, len(hints))
+    return cards.hint_card(question, hints, session.hints_shown[question])
+
+
+def predict(name: str) -> cards.Card:
+    """Offer an ungraded choice, with an explanation behind each option."""
+    return cards.prediction_card(named(current_session().key.predictions, name, "prediction"))
+
+
+def explore(name: str, *answers: Any, **settings: Any) -> None:
+    """Show an explorer with your answers drawn on it. A keyword sets where a slider starts, or names an answer."""
+    if os.environ.get("NBGRADER_EXECUTION"):
+        return
+    from grader.student.explorer import Explorer
+    from grader.student.explorer.view import show
+
+    module = load(current_session().folder, "explorers")
+    explorers = {title: item for title, item in vars(module).items() if isinstance(item, Explorer)}
+    show(named(explorers, name, "explorer"), answers, settings)
+
+
+def progress() -> cards.Card:
+    """List this notebook's questions and where each stands."""
+    session = current_session()
+    rows = []
+    for key in session.key.questions.values():
+        state, score = "written" if key.kind == "written" else "unchecked", 0.0
+        if checked := session.checked.get(key.id):
+            state, score = checked.verdict.status, checked.verdict.score
+            now = notebook_namespace().get(key.id)
+            if (now is not None and fingerprint(now) != checked.fingerprint) or edited_but_not_run(
+                key.id, checked.time
+            ):
+                state, score = "changed", 0.0
+        rows.append((key.id, state, score, key.points))
+    advice = "Before you hand in: restart the kernel, run all cells, read this table, and save."
+    if any(state == "changed" for _, state, _, _ in rows):
+        advice = f"**An answer has changed since its check.** Run its cell and its check again.\n\n{advice}"
+    return cards.progress_card(rows, advice)

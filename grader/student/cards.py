@@ -1,0 +1,125 @@
+"""The one look of everything that the grader says in a notebook.
+
+Styles are inline, since JupyterLab drops style sheets from a notebook that it does not trust, and colours are
+translucent, so that they sit on a light or a dark theme. Each state has a symbol and a word beside its colour.
+"""
+
+import re
+from dataclasses import dataclass
+from html import escape
+
+from grader.compare.key import Prediction
+from grader.compare.verdict import Verdict
+
+GREEN, ORANGE, RED, BLUE, GREY = "0, 158, 115", "230, 159, 0", "213, 94, 0", "0, 114, 178", "128, 128, 128"
+
+STATES = {
+    "right": ("✓ Right", GREEN),
+    "wrong": ("✗ Not yet", ORANGE),
+    "error": ("⚠ Error", RED),
+    "not attempted": ("○ Not attempted", GREY),
+    "unchecked": ("○ Not checked", GREY),
+    "changed": ("↻ Changed since its check", BLUE),
+    "written": ("✎ Marked by your instructor", GREY),
+}
+
+_SPANS = re.compile(r"```\n(?P<pre>.*?)\n```|`(?P<code>[^`]+)`|(?P<math>\$[^$]+\$)|\*\*(?P<b>.+?)\*\*|\n\n", re.S)
+
+
+def markup(text: str) -> str:
+    """HTML for the little Markdown that a key's words use. Jupyter typesets the mathematics."""
+
+    def span(match: re.Match[str]) -> str:
+        match match.lastgroup:
+            case "pre":
+                return f'<pre style="margin: 0; white-space: pre-wrap">{match["pre"]}</pre>'
+            case "code":
+                return f'<code style="background: rgba({GREY}, 0.15); white-space: normal">{match["code"]}</code>'
+            case "b":
+                return f"<b>{match['b']}</b>"
+            case "math":
+                return match[0]
+        return '</div><div style="margin-top: 0.4em">'
+
+    return f'<div style="margin-top: 0.4em">{_SPANS.sub(span, escape(text, quote=False))}</div>'
+
+
+def card(colour: str, title: str, body: str = "", aside: str = "") -> str:
+    return (
+        f'<div style="border-left: 4px solid rgb({colour}); background: rgba({colour}, 0.09); border-radius: 4px; '
+        'padding: 0.6em 1em; margin: 0.2em 0; max-width: 56em; line-height: 1.5">'
+        f'<b>{escape(title)}</b><span style="margin-left: 1em; opacity: 0.8">{escape(aside)}</span>{body}</div>'
+    )
+
+
+def points_of(score: float, points: float) -> str:
+    return f"{score:g} of {points:g} point{'' if points == 1 else 's'}"
+
+
+@dataclass(frozen=True, repr=False)
+class Card:
+    text: str
+    html: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def _repr_html_(self) -> str:
+        return self.html
+
+
+@dataclass(frozen=True, repr=False)
+class VerdictCard(Verdict):
+    def __repr__(self) -> str:
+        # nbgrader reads a test cell's score from its plain text.
+        return repr(self.score)
+
+    def __str__(self) -> str:
+        return f"{STATES[self.status][0]}. {self.words}".strip()
+
+    def __bool__(self) -> bool:
+        return self.status == "right"
+
+    def _repr_html_(self) -> str:
+        title, colour = STATES[self.status]
+        body = markup(self.words) if self.words else ""
+        return card(colour, title, body, f"{self.question} · {points_of(self.score, self.points)}")
+
+
+def hint_card(question: str, hints: list[str], shown: int) -> Card:
+    title = f"➜ Hint {shown} of {len(hints)}" if hints else "➜ No hints"
+    more = " · run this cell again for the next" if shown < len(hints) else ""
+    body = "".join(markup(f"**{number}.** {hint}") for number, hint in enumerate(hints[:shown], 1))
+    return Card(f"{title[2:]}. {''.join(hints[shown - 1 : shown])}", card(BLUE, title, body, question + more))
+
+
+def prediction_card(prediction: Prediction) -> Card:
+    choices = "".join(
+        f'<details style="margin-top: 0.4em; padding: 0.3em 0.7em; border: 1px solid rgba({GREY}, 0.5); '
+        f'border-radius: 4px"><summary style="cursor: pointer">{_inline(choice)}</summary>{markup(why)}</details>'
+        for choice, why in prediction.choices.items()
+    )
+    body = markup(prediction.text) + choices
+    return Card(
+        f"Predict: {prediction.text}", card(BLUE, "? Predict", body, "not graded · make up your mind, then click")
+    )
+
+
+def _inline(text: str) -> str:
+    return markup(text).partition(">")[2].removesuffix("</div>")
+
+
+def progress_card(rows: list[tuple[str, str, float, float]], advice: str) -> Card:
+    """`rows` hold each question's id, state, score and points."""
+    cell = '<td style="text-align: left; padding: 0.2em 2em 0.2em 0">{}</td>'
+    lines = []
+    for question, state, score, points in rows:
+        worth = f"{points:g} points" if state == "written" else points_of(score, points)
+        cells = "".join(map(cell.format, (f"<b>{escape(question)}</b>", STATES[state][0], worth)))
+        lines.append(f'<tr style="background: none">{cells}</tr>')
+    automatic = [row for row in rows if row[1] != "written"]
+    total = points_of(sum(row[2] for row in automatic), sum(row[3] for row in automatic)) + " from the checks"
+    done = all(row[1] == "right" for row in automatic)
+    table = f'<table style="margin: 0.4em 0; font-size: inherit">{"".join(lines)}</table>'
+    text = "\n".join([total, *(f"{question}: {STATES[state][0]}" for question, state, _, _ in rows)])
+    return Card(text, card(GREEN if done else BLUE, "☰ Progress", table + markup(advice), total))

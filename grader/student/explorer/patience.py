@@ -1,0 +1,40 @@
+"""Running a student's function without letting it hold up the sliders."""
+
+import ctypes
+import io
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import redirect_stdout
+from typing import TypeVar
+
+import numpy as np
+
+from grader.compare.probing import hushed
+
+T = TypeVar("T")
+
+
+class TooSlow(BaseException):
+    """Not an Exception, so that a student's `except Exception` does not swallow it."""
+
+
+def within(seconds: float, work: Callable[[], T]) -> T:
+    """The result of `work`, or TooSlow. Jupyter may run a slider's callback off the main thread, so no signal is used."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            with np.errstate(all="ignore"):
+                outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    thread = threading.Thread(target=run, daemon=True)
+    with hushed(), redirect_stdout(io.StringIO()):
+        thread.start()
+        thread.join(seconds)
+        if not outcome.done():
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(TooSlow))
+            raise TooSlow
+    return outcome.result()

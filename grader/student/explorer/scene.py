@@ -1,0 +1,132 @@
+"""An explorer's figure: drawn once, after which a frame repaints only the artists that move."""
+
+import io
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+import matplotlib.style
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Polygon
+from PIL import Image
+
+from grader.student.explorer import style
+from grader.student.explorer.answers import Answer
+from grader.student.explorer.controls import Control
+
+T = TypeVar("T")
+A = TypeVar("A", bound=Artist)
+
+# Takes the controls' values by name, updates the moving artists, and returns a sentence with the current numbers.
+Draw = Callable[..., str]
+
+
+@dataclass(frozen=True)
+class Explorer:
+    set_up: Callable[["Scene"], Draw]
+    caption: str
+    controls: Mapping[str, Control]
+    answers: Sequence[str]
+    height: float
+
+
+def explorer(
+    caption: str, controls: Mapping[str, Control], answers: Sequence[str] = (), height: float = 3.2
+) -> Callable[[Callable[["Scene"], Draw]], Explorer]:
+    """Declare an explorer. `caption` is its alt text, `answers` the questions that it draws, `height` in inches."""
+    return lambda set_up: Explorer(set_up, caption, controls, answers, height)
+
+
+class Scene:
+    def __init__(self, explorer: Explorer, given: Mapping[str, Any], figure: Figure | None = None) -> None:
+        self.answers = {name: Answer(name, given.get(name)) for name in explorer.answers}
+        self.is_random = False
+        self._moving: list[Artist] = []
+        self._forgetters: list[Callable[[], None]] = []
+        self._seed: int | None = 1  # the first data are the same for all, so that the text can speak of them
+        self._background: Any = None
+        with self.styled():
+            self.figure = figure or Figure()
+            self.figure.set(size_inches=(style.WIDTH, explorer.height), dpi=style.SCREEN_DPI * style.DENSITY)
+            self.figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.08)
+            self._draw = explorer.set_up(self)
+
+    @staticmethod
+    def styled() -> Any:
+        """The course's look, whatever the student has done to Matplotlib's settings."""
+        return matplotlib.style.context(["default", style.SETTINGS])
+
+    def moving(self, artist: A) -> A:
+        """Name an artist that the draw function changes. Everything else is painted only once."""
+        self._moving.append(artist)
+        return artist
+
+    def line(self, axes: Axes, **look: Any) -> Line2D:
+        """A moving line, empty until `set_data`."""
+        return self.moving(axes.plot([], [], **look)[0])
+
+    def student_line(self, axes: Axes, **look: Any) -> Line2D:
+        """A moving line in the look that the student's own answer has everywhere."""
+        return self.line(axes, **{"label": "your answer"} | style.STUDENT_LINE | look)
+
+    def area(self, axes: Axes, **look: Any) -> Callable[[np.ndarray, np.ndarray], None]:
+        """A moving filled area. Call the result with x and y to shade between y and 0."""
+        patch = self.moving(Polygon(np.zeros((1, 2)), **{"linewidth": 0, "alpha": 0.25} | look))
+        axes.add_artist(patch)
+        return lambda x, y: patch.set_xy(np.column_stack([np.r_[x[0], x, x[-1]], np.r_[0, y, 0]]))
+
+    def random(self, sample: Callable[[np.random.Generator], T], seed: int | None = 1) -> Callable[[], T]:
+        """Random draws that are kept until the student asks for new data. With `seed=None` even the first are new."""
+        self.is_random = True
+        kept = cache(lambda: sample(np.random.default_rng(self._seed and seed)))
+        self._forgetters.append(kept.cache_clear)
+        return kept
+
+    def new_data(self) -> None:
+        self._seed = None
+        for forget in self._forgetters:
+            forget()
+
+    def update(self, values: Mapping[str, Any]) -> tuple[str, list[str]]:
+        """Move the artists. Returns the sentence, and a line for each answer that could not be drawn."""
+        for answer in self.answers.values():
+            answer.note = ""
+        with np.errstate(all="ignore"):
+            sentence = self._draw(**values)
+        return sentence, list(dict.fromkeys(answer.note for answer in self.answers.values() if answer.note))
+
+    def paint(self) -> Image.Image:
+        if self._background is None:
+            self._canvas = FigureCanvasAgg(self.figure)
+            self._moving.sort(key=lambda artist: artist.zorder)
+            for artist in self._moving:
+                artist.set(animated=True, in_layout=False)
+            with self.styled():
+                self._canvas.draw()
+            self._background = self._canvas.copy_from_bbox(self.figure.bbox)
+        self._canvas.restore_region(self._background)
+        with np.errstate(all="ignore"):
+            for artist in self._moving:
+                self.figure.draw_artist(artist)
+        pixels = self._canvas.buffer_rgba()
+        return Image.frombuffer("RGBX", (pixels.shape[1], pixels.shape[0]), pixels, "raw", "RGBX", 0, 1)  # type: ignore[arg-type,index]
+
+
+def frame_of(picture: Image.Image) -> bytes:
+    """JPEG takes a sixth of the time of PNG, and at this quality and density cannot be told from it."""
+    file = io.BytesIO()
+    picture.save(file, "jpeg", quality=90, subsampling=0)
+    return file.getvalue()
+
+
+def still_of(picture: Image.Image) -> bytes:
+    """A small PNG, to be stored in the notebook."""
+    file = io.BytesIO()
+    picture.convert("RGB").quantize(255, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(file, "png")
+    return file.getvalue()

@@ -1,0 +1,80 @@
+"""Which exercise this kernel is working on, and what has been checked so far."""
+
+import os
+import sys
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, TypeVar
+
+from grader.compare.key import KEY_FILE, Key, read_key
+from grader.compare.verdict import Verdict
+from grader.errors import Problem
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Checked:
+    verdict: Verdict
+    fingerprint: object
+    time: float
+
+
+@dataclass
+class Session:
+    folder: Path
+    key: Key
+    checked: dict[str, Checked] = field(default_factory=dict)
+    hints_shown: dict[str, int] = field(default_factory=dict)
+
+
+_sessions: dict[Path, Session] = {}
+_started: Path | None = None
+
+
+def start_session(exercise: str) -> None:
+    global _started
+    _started = _locate(exercise)
+    if str(_started) not in sys.path:
+        sys.path.append(str(_started))
+
+
+def current_session() -> Session:
+    folder = _started or _locate("")
+    if folder not in _sessions:
+        _sessions[folder] = Session(folder, read_key(folder / KEY_FILE))
+    return _sessions[folder]
+
+
+def _locate(exercise: str) -> Path:
+    """The exercise's folder: the notebook's own, the working directory, or one of that name nearby."""
+    here, notebook = Path.cwd(), notebook_path()
+    for folder in [*([notebook.parent] if notebook else []), here]:
+        if (folder / KEY_FILE).is_file() and exercise in ("", read_key(folder / KEY_FILE).exercise):
+            return folder.resolve()
+    if exercise:
+        for base in [here, here / "work", here / "notebooks", here.parent, *sorted(here.glob("*/"))]:
+            if os.path.isfile(base / exercise / KEY_FILE):  # noqa: PTH113 (an unreadable folder is just not it)
+                return (base / exercise).resolve()
+    raise Problem(
+        f"The exercise's {KEY_FILE} is not in {here}. Keep the notebook in the folder that it came in, "
+        'or name that folder in the first cell: grader.start("path/to/the/folder").'
+    )
+
+
+def notebook_namespace() -> dict[str, Any]:
+    return vars(sys.modules["__main__"])
+
+
+def notebook_path() -> Path | None:
+    """The open notebook's file, as VS Code or Jupyter's server tells it."""
+    name = notebook_namespace().get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME")
+    return Path(name) if name and Path(name).is_file() else None
+
+
+def named(things: dict[str, T], name: str, what: str) -> T:
+    if isinstance(name, str) and name in things:
+        return things[name]
+    options = get_close_matches(str(name), things, n=1) or things
+    raise Problem(f"This exercise has no {what} {name!r}. Did you mean {' or '.join(map(repr, options))}?")

@@ -1,0 +1,52 @@
+"""The checkout's own course, as the tests and the benchmarks reach into it."""
+
+from functools import cache
+from pathlib import Path
+
+import nbformat
+
+from grader.authoring.course import Course
+from grader.compare.key import read_key
+from grader.compare.side_files import load
+
+ROOT = Path(__file__).parents[1]
+COURSE = Course(ROOT)
+EXERCISES = [exercise for exercise in COURSE.exercises() if (exercise.folder / "key.json").exists()]
+NAMES = [exercise.name for exercise in EXERCISES]
+
+
+def side_file(exercise, name):
+    return load(COURSE.solutions / exercise, name)
+
+
+def practice_key(exercise):
+    return read_key(COURSE.solutions / exercise / "key.json")
+
+
+def master(exercise):
+    return nbformat.read(COURSE.solutions / exercise / f"{exercise}.ipynb", 4)
+
+
+def release(exercise):
+    return nbformat.read(COURSE.notebooks / exercise / f"{exercise}.ipynb", 4)
+
+
+def cell_named(notebook, grade_id):
+    return next(cell for cell in notebook.cells if cell.metadata.get("nbgrader", {}).get("grade_id") == grade_id)
+
+
+@cache
+def master_answers(exercise):
+    """What the master's first cell and its answer cells define."""
+    names = {"__name__": "__main__"}
+    code = [cell for cell in master(exercise).cells if cell.cell_type == "code"]
+    for cell in code:
+        if cell is code[0] or cell.metadata.get("nbgrader", {}).get("solution"):
+            exec(cell.source.replace(f'start("{exercise}")', f"start({str(COURSE.solutions / exercise)!r})"), names)
+    return names
+
+
+def explorers(exercise):
+    from grader.student.explorer import Explorer
+
+    return {name: item for name, item in vars(side_file(exercise, "explorers")).items() if isinstance(item, Explorer)}
