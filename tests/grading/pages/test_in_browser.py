@@ -79,6 +79,7 @@ def test_a_hostile_notebook_runs_nothing_and_fetches_nothing_even_without_the_po
 def test_a_hostile_notebook_cannot_cover_hide_or_forge_a_mark(tab, hostile_pages):
     tab.goto(hostile_pages[0].as_uri())
     assert tab.locator(".mark").count() == 1
+    assert tab.locator(".boxed [style]").count() == 0
     assert tab.locator(".work > :not(section, h2, .notice), main > :not(header, table, article)").count() == 0
     for selector in (".summary .verdict", ".work > .mark .verdict"):
         assert "Wrong" in tab.inner_text(selector)
