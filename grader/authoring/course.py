@@ -38,7 +38,7 @@ class Exercise:
         return [path for path in paths if not LITTER.intersection(path.parts)]
 
     def side_files(self) -> list[Path]:
-        """What students get beside the notebook, relative to the folder. A file is private unless it is allowed here."""
+        """What students get beside the notebook, relative to the folder. Any other file is private."""
         files = [path for path in self._files() if path.suffix != ".ipynb"]
         if not self.is_declared:
             return files

@@ -17,7 +17,7 @@ Each notebook stands alone. Open one, and run its cells from the top with **Shif
 | when you meet | do this |
 |:--|:--|
 | **? Predict** | Make up your mind, then click your choice. It is not graded. |
-| a figure with sliders | Drag them, or use the arrow keys. Your own answer is drawn as a dashed line with open circles. |
+| a figure with sliders | Drag them, or use the arrow keys. Your own answer is the dashed line with open circles. |
 | `# YOUR CODE HERE` | Write your answer in place of the line below, and run the check. It says what is wrong. |
 | a dead end | Run `grader.hint("name_of_the_question")` in a new cell. Hints cost nothing. |
 | the last cell | `grader.progress()` shows where you stand. Then save, and hand in the `.ipynb` file. |

@@ -31,11 +31,11 @@ class Comparison:
 
     @cached_property
     def got(self) -> np.ndarray:
-        return np.concatenate([got for got, _ in self.pairs.values()] or [[]])
+        return np.concatenate([got for got, _ in self.pairs.values()] or [np.empty(0)])
 
     @cached_property
     def right(self) -> np.ndarray:
-        return np.concatenate([right for _, right in self.pairs.values()] or [[]])
+        return np.concatenate([right for _, right in self.pairs.values()] or [np.empty(0)])
 
     @cached_property
     def owner(self) -> np.ndarray:

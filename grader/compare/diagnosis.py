@@ -187,7 +187,7 @@ def _offset(c: Comparison) -> Diagnosis | None:
 def _one_end(c: Comparison) -> Diagnosis | None:
     if c.misshapen or any(got.size != 2 for got, _ in c.pairs.values()):
         return None
-    first, second = c.agreement(c.right).reshape(-1, 2).all(axis=0)
+    first, second = (end.all() for end in c.agreement(c.right).reshape(-1, 2).T)
     if first == second:
         return None
     good, bad = ("first", "second") if first else ("second", "first")

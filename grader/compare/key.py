@@ -1,7 +1,7 @@
 """A key: for each question the probes, the right values and the values of each mistake. It holds no formula."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -112,4 +112,4 @@ def _question(data: dict[str, Any]) -> QuestionKey:
         for probe in data["probes"]
     ]
     mistakes = [KnownMistake(**mistake) for mistake in data["mistakes"]]
-    return QuestionKey(**data | {"probes": probes, "mistakes": mistakes})
+    return replace(QuestionKey(**data), probes=probes, mistakes=mistakes)

@@ -65,7 +65,8 @@ def cutoff(scene: Scene) -> Draw:
         now.set_data([s_max], [np.clip(ratio, *right.get_ylim())])
         return (
             f"With n = {n} on a background of {b:.3g} and a cut-off of {s_max:.4g}, **B₁₀ = {ratio:.3g}**: the data "
-            f"favour {'a signal' if ratio > 1 else 'background alone'}. No prior can give more than {top / heights[0]:.4g}."
+            f"favour {'a signal' if ratio > 1 else 'background alone'}. "
+            f"No prior can give more than {top / heights[0]:.4g}."
         )
 
     return draw

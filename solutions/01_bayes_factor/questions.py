@@ -308,7 +308,7 @@ log_bayes_factor = Function(
     ],
     hints=[
         r"Go back to the integral, and divide by $m_0$ inside it. Much cancels, and nothing need be subtracted.",
-        r"For any constant $c$, $\ln \int e^{f} = c + \ln \int e^{f - c}$. Which $c$ keeps the integrand at or below 1?",
+        r"For any constant $c$, $\ln \int e^{f} = c + \ln \int e^{f - c}$. Which $c$ keeps the integrand below 1?",
         r"Find where the integrand peaks within the prior, scale by its value there, and use `integrate.quad`.",
     ],
 )

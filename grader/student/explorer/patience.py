@@ -20,7 +20,7 @@ class TooSlow(BaseException):
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:
-    """The result of `work`, or TooSlow. Jupyter may run a slider's callback off the main thread, so no signal is used."""
+    """The result of `work`, or TooSlow. A slider's callback may run off the main thread, where no signal comes."""
     outcome: Future[T] = Future()
 
     def run() -> None:

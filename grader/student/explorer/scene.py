@@ -77,7 +77,8 @@ class Scene:
 
     def area(self, axes: Axes, **look: Any) -> Callable[[np.ndarray, np.ndarray], None]:
         """A moving filled area. Call the result with x and y to shade between y and 0."""
-        patch = self.moving(Polygon(np.zeros((1, 2)), **{"linewidth": 0, "alpha": 0.25} | look))
+        patch = self.moving(Polygon(np.zeros((1, 2)), linewidth=0, alpha=0.25))
+        patch.set(**look)
         axes.add_artist(patch)
         return lambda x, y: patch.set_xy(np.column_stack([np.r_[x[0], x, x[-1]], np.r_[0, y, 0]]))
 
@@ -115,7 +116,7 @@ class Scene:
             for artist in self._moving:
                 self.figure.draw_artist(artist)
         pixels = self._canvas.buffer_rgba()
-        return Image.frombuffer("RGBX", (pixels.shape[1], pixels.shape[0]), pixels, "raw", "RGBX", 0, 1)  # type: ignore[arg-type,index]
+        return Image.frombuffer("RGBX", (pixels.shape[1], pixels.shape[0]), pixels, "raw", "RGBX", 0, 1)
 
 
 def frame_of(picture: Image.Image) -> bytes:
