@@ -64,7 +64,7 @@ def list_files(path: Path, staging: Path) -> list[File]:
             found = list(_walk(path, (), staging))
         elif not path.is_file():
             raise Problem(f"There is no file or folder {path}. Give a notebook, a folder or a zip.")
-        elif path.suffix.lower() == ".zip" or (not path.suffix and _head(path).startswith(b"PK")):
+        elif is_zip(path.name) or (not path.suffix and _head(path).startswith(b"PK")):
             found = _unzip(path, (), staging, (limits.Allowance.of(path.stat().st_size, inner=False),))
         else:
             found = [_file((_name(path),), path)]
@@ -95,7 +95,7 @@ def _walk(folder: Path, above: Parts, staging: Path) -> Iterator[File]:
 
 def _opened(file: File, packed_size: int, staging: Path, outer: tuple[limits.Allowance, ...]) -> list[File]:
     """What a zip with notebooks in it holds, and any other file as itself."""
-    if not _is_zip(file.parts) or file.fault:
+    if not is_zip(file.parts[-1]) or file.fault:
         return [file]
     try:
         if len(outer) >= limits.MAX_NESTING:
@@ -142,7 +142,7 @@ def _unzip(path: Path, above: Parts, staging: Path, allowances: tuple[limits.All
 def _extract(archive: ZipFile, entry: ZipInfo, parts: Parts, inside: Parts, folders: dict[Parts, Path]) -> File:
     if stat.S_ISLNK(entry.external_attr >> 16):
         return _stand_in(parts, _LINK, folders[()])
-    if entry.file_size > limits.MAX_FILE_BYTES and not _is_zip(parts):
+    if entry.file_size > limits.MAX_FILE_BYTES and not is_zip(parts[-1]):
         fault = (
             f"The file is {entry.file_size // limits.MB} MB, over the limit of {limits.MAX_FILE_BYTES // limits.MB}."
         )
@@ -178,11 +178,11 @@ def _stand_in(parts: Parts, fault: str, staging: Path) -> File:
     path = Path(tempfile.mkdtemp(dir=staging)) / file_name(parts[-1])
     path.touch()
     file = replace(_file(parts, path), fault=fault)
-    return replace(file, kind=Kind.NOTEBOOK) if _is_zip(parts) else file
+    return replace(file, kind=Kind.NOTEBOOK) if is_zip(parts[-1]) else file
 
 
-def _is_zip(parts: Parts) -> bool:
-    return parts[-1].lower().endswith(".zip")
+def is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
 
 
 def _head(path: Path) -> bytes:

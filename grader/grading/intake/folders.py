@@ -12,7 +12,7 @@ import dateutil.parser
 import dateutil.tz
 
 from grader.grading.intake.claims import Claim, Claims, by_time
-from grader.grading.intake.files import CHECKPOINTS, File, Kind, Parts
+from grader.grading.intake.files import CHECKPOINTS, File, Kind, Parts, is_zip
 from grader.grading.records import Student
 
 SUBMITTED = "submitted"
@@ -69,6 +69,8 @@ def _stem(name: str) -> str:
 def recognise(files: Sequence[File], wrap: Parts, exercises: Collection[str], staging: Path) -> Claims:
     claims = {}
     assignments = defaultdict(list)
+    # Where others handed in a zip each, one without a notebook is a student's too.
+    has_zips = any(len(file.parts) > len(wrap) + 1 and is_zip(file.parts[len(wrap)]) for file in files)
     for file in files:
         if file.parts[: len(wrap)] == wrap:
             depth = len(wrap)
@@ -79,12 +81,12 @@ def recognise(files: Sequence[File], wrap: Parts, exercises: Collection[str], st
         if file.parts[depth] in exercises and len(file.parts) > depth + 1:
             depth += 1  # a folder an exercise, with the students inside it
         name, *below = file.parts[depth:] or ("",)
-        if name == CHECKPOINTS or not (below or file.kind is Kind.NOTEBOOK):
+        if name == CHECKPOINTS or not (below or file.kind is Kind.NOTEBOOK or (has_zips and is_zip(name))):
             continue
         if len(below) > 1 and below[0] in exercises:
             assignments[file.parts[: depth + 2]].append(file)
         else:
-            is_file = not below or name.lower().endswith(".zip")
+            is_file = not below or is_zip(name)
             claims[file] = Claim((Student(_stem(name) if is_file else name),), depth)
     for folder, inside in assignments.items():
         claims |= _assignment(folder, inside, staging)

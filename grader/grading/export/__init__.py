@@ -1,0 +1,1 @@
+"""From the gradebook's marks to the files in an out folder."""
