@@ -15,6 +15,7 @@ _ID = re.compile(
 )
 _NAME = re.compile(r"student(name)?|(full|first|last|given|family|sur)?name")
 _NEVER_MARKS = re.compile(r"notes?|comments?|remarks?|feedback|section|group|team|status|")
+_FOOTER = re.compile(r"total|sum|average|mean", re.I)
 _MARKS = re.compile(r"(score|mark|grade|point|result)s?")
 
 
@@ -59,7 +60,7 @@ def read_roster(path: Path) -> Roster:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise Problem(f"The roster {path} is a workbook or a zip. Save the table as CSV, and give that to --roster.")
     sheets = list(readings(data))
-    # Titles may stand above the header, which has more cells than they do.
+    # A title, or Excel's `sep=;`, may stand above the header.
     starts = [(sheet, at) for sheet in sheets for at in range(min(_TITLE_LINES, len(sheet.lines)))]
     starts.sort(key=lambda start: start[1])
     readers: tuple[Callable[[Sheet, int], Roster | None], ...] = (_canvas, _blackboard, _brightspace, _moodle, _plain)
@@ -90,7 +91,7 @@ def _canvas(sheet: Sheet, at: int) -> Roster | None:
     columns = []
     for index, cell in enumerate(header):
         maximum = points[index] if points else ""
-        if (match := re.fullmatch(r"(.*?)\s*\((\d+)\)", cell, re.S)) and "read only" not in maximum:
+        if (match := re.fullmatch(r"(.*?)\s*[(（](\d+)[)）]", cell, re.S)) and "read only" not in maximum:
             columns.append(Column(index, cell, match[1], _maximum(maximum, cell), match[2]))
     ids = sorted(_where(_ID, header), key=lambda index: keys[index] != "id")
     rows = tuple(row for row in _rows(sheet, at, ids, _where(_NAME, header)) if row.name != "Student, Test")
@@ -124,7 +125,7 @@ def _brightspace(sheet: Sheet, at: int) -> Roster | None:
     columns = []
     for index, cell in enumerate(header):
         if match := re.fullmatch(r"(.*?) Points Grade\s*(?:<.*>)?", cell, re.I):
-            points = re.search(r"MaxPoints:\s*([\d.,]+)", cell, re.I)
+            points = re.search(r"Max ?Points:\s*([\d.,]+)", cell, re.I)
             columns.append(Column(index, cell, match[1], _maximum(points[1], cell) if points else None))
     return Roster("brightspace", sheet, at, _rows(sheet, at, ids, _where(_NAME, header)), tuple(columns))
 
@@ -133,22 +134,24 @@ def _moodle(sheet: Sheet, at: int) -> Roster | None:
     """The headers are translated, so go by shape: `Participant 7301` first, and the grade before its maximum."""
     header = sheet.lines[at].cells
     keys = [bare(cell) for cell in header]
-    if len(header) < 3 or re.search(r"\d", header[0]):
+    first = keys.index("identifier") if "identifier" in keys else 0
+    if len(header) < 3 or re.search(r"\d", header[first]):
         return None
-    body = {index: line for index, line in enumerate(sheet.lines) if index > at and re.search(r"\d$", line[0])}
-    prefixes = {line[0].rstrip("0123456789") for line in body.values()}
+    body = {index: line for index, line in enumerate(sheet.lines) if index > at and re.search(r"\d$", line[first])}
+    prefixes = {line[first].rstrip("0123456789") for line in body.values()}
     if len(prefixes) != 1 or not re.fullmatch(r"[^\W\d]\D*", prefixes.pop()):
         return None
-    if keys[0] == "identifier" and "grade" in keys and {"scale", "maximumgrade"} & set(keys):
+    if keys[first] == "identifier" and "grade" in keys and {"scale", "maximumgrade"} & set(keys):
         grade = keys.index("grade")
     elif (found := _grade_by_shape(header, list(body.values()))) is not None:
         grade = found
     else:
         return None
-    maximum = _maximum(next(iter(body.values()))[grade + 1], header[grade])
+    limit = keys.index("maximumgrade") if "maximumgrade" in keys else grade + 1
+    maximum = _maximum(next(iter(body.values()))[limit], header[grade])
     columns = () if maximum is None else (Column(grade, header[grade], header[grade], maximum),)
-    names = _where(_NAME, header) or ([1] if grade > 2 else [])
-    others = [index for index in _where(_ID, header) if index]
+    others = [index for index in _where(_ID, header) if index != first]
+    names = _where(_NAME, header) or ([1] if grade > 2 and keys[first] != "identifier" else [])
     rows = []
     for index, line in body.items():
         cells = dict(zip(keys, line.cells, strict=False))
@@ -156,7 +159,7 @@ def _moodle(sheet: Sheet, at: int) -> Roster | None:
         rows.append(
             Row(
                 index,
-                (re.sub(r"\D", "", line[0]), *(line[other] for other in others)),
+                (re.sub(r"\D", "", line[first]), *(line[other] for other in others)),
                 " ".join(line[name] for name in names),
                 is_locked=cells.get("gradecanbechanged", "").lower() == "no",
                 late=late[0] if late else "",
@@ -210,7 +213,7 @@ def _rows(sheet: Sheet, at: int, ids: Sequence[int], names: Sequence[int]) -> tu
         for index, line in enumerate(sheet.lines)
         if index > at and line[ids[0]] != header[ids[0]]
     )
-    return tuple(row for row in rows if any(row.ids))
+    return tuple(row for row in rows if any(map(bare, row.ids)) and (row.name or not _FOOTER.fullmatch(row.id)))
 
 
 def _id(cell: str) -> str:

@@ -4,6 +4,7 @@ The `csv` module forgets which cells were quoted and how lines ended, so the cel
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -71,8 +72,8 @@ def _lines(text: str, delimiter: str) -> Iterator[Line]:
 
 def number(cell: str) -> float | None:
     """The value of `11.5`, `11,5` or `1,000.00`: the last point or comma is the decimal one."""
-    match = re.fullmatch(r"([+-]?[\d.,\s']*?)(?:[.,](\d*))?", cell)
-    if not match or not re.search(r"\d", cell):
+    match = re.fullmatch(r"([+-]?[\d.,\s']*?)(?:[.,](\d*))?([eE][+-]?\d+)?", unicodedata.normalize("NFKC", cell))
+    if not match or not re.search(r"\d", match[1] + (match[2] or "")):
         return None
     whole = re.sub(r"[.,\s']", "", match[1])
-    return float(f"{whole}.{match[2] or 0}")
+    return float(f"{whole}.{match[2] or 0}{match[3] or ''}")

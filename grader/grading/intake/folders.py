@@ -72,7 +72,7 @@ def recognise(files: Sequence[File], wrap: Parts, exercises: Collection[str], st
     # Where others handed in a zip each, one without a notebook is a student's too.
     has_zips = any(len(file.parts) > len(wrap) + 1 and is_zip(file.parts[len(wrap)]) for file in files)
     for file in files:
-        if file.parts[: len(wrap)] == wrap:
+        if file.parts[:-1][: len(wrap)] == wrap:
             depth = len(wrap)
         elif wrap[-1] == SUBMITTED and len(file.parts) > len(wrap):
             continue  # the rest of an nbgrader course: its sources, releases and graded copies
@@ -80,7 +80,7 @@ def recognise(files: Sequence[File], wrap: Parts, exercises: Collection[str], st
             depth = next((at for at, part in enumerate(file.parts[:-1]) if part != wrap[at]), len(file.parts) - 1)
         if file.parts[depth] in exercises and len(file.parts) > depth + 1:
             depth += 1  # a folder an exercise, with the students inside it
-        name, *below = file.parts[depth:] or ("",)
+        name, *below = file.parts[depth:]
         if name == CHECKPOINTS or not (below or file.kind is Kind.NOTEBOOK or (has_zips and is_zip(name))):
             continue
         if len(below) > 1 and below[0] in exercises:

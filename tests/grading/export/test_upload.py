@@ -79,6 +79,7 @@ def test_a_plain_list_gains_a_column_for_each_exercise(course):
         ("7", {"written": None}, "leaves 1 row unchanged.\nMark with `grader lab --formgrader`"),
         ("", {"score": 0, "written": 0, "needs_look": True}, "a 0 that needs a look"),
         ("16", {}, "1 mark for ps1"),
+        ("1.6E+01", {}, "1 mark for ps1"),
     ],
 )
 def test_a_cell_that_must_not_change_is_left_and_the_summary_says_why(course, cell, mark, said):
@@ -197,3 +198,10 @@ def test_bad_options_fail_before_any_grading(course, roster, options, said):
     Path("roster.csv").write_text(roster, encoding="utf-8")
     with pytest.raises(Problem, match=said):
         course.check(f"--roster roster.csv {options}")
+
+
+def test_a_title_and_a_line_of_totals_are_kept_and_are_not_students(course):
+    course.mark("ada")
+    roster = "Statistics, spring\n\nname,id,mark\nAda,ada,@\n,Total,0\n"
+    assert course.upload(roster.replace("@", "")) == roster.replace("@", "8.00")
+    assert list(course.column("status")) == ["ada"]

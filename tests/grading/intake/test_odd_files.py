@@ -116,3 +116,8 @@ def test_a_download_that_is_cut_short_or_absent_says_so(take_in, zipped, tmp_pat
         take_in(zipped("ada.ipynb")[:50])
     with pytest.raises(Problem, match="no file or folder"):
         take_in(tmp_path / "absent")
+
+
+def test_a_file_may_share_its_name_with_a_folder(take_in, zipped):
+    found = take_in(zipped(("week", b""), "week/ada.ipynb", "week/bo.ipynb"))
+    assert (sorted(faults(found)), [each.origin for each in found.passed_over]) == (["ada", "bo"], ["week"])
