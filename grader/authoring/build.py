@@ -11,11 +11,12 @@ from grader.authoring.index import index_of
 from grader.authoring.keys import make_key
 from grader.authoring.masters import labelled, read_master
 from grader.authoring.refresh import refresh
-from grader.authoring.release import release_of
-from grader.authoring.slips import slips_in
+from grader.authoring.release import course_config, release_of
+from grader.authoring.slips import refuse, slips_in
 from grader.compare.key import KEY_FILE, dump_key, read_key
 from grader.compare.side_files import load
 from grader.errors import Problem
+from grader.files import write_file
 
 # What each generated file should hold; None for one that should not be there.
 Files = dict[Path, bytes | None]
@@ -33,8 +34,7 @@ def files_of(course: Course, exercise: Exercise, *, run_master: bool = False) ->
         [(path, master)] = masters.items()
         key_path = exercise.folder / KEY_FILE
         key = make_key(exercise, "practice", read_key(key_path) if key_path.exists() else None)
-        if slips := list(slips_in(master, key, _explorers(exercise))):
-            raise Problem("\n".join(f"{exercise.name}: {slip}." for slip in slips))
+        refuse(exercise.name, slips_in(master, key, _explorers(exercise)))
         files[key_path] = dump_key(key).encode()
         if run_master:
             write(files)
@@ -47,10 +47,7 @@ def files_of(course: Course, exercise: Exercise, *, run_master: bool = False) ->
     for side in {*exercise.side_files(), *[Path(KEY_FILE)] * exercise.is_declared}:
         files[release / side] = files.get(exercise.folder / side) or (exercise.folder / side).read_bytes()
     for path, master in masters.items():
-        try:
-            files[release / path.name] = notebook_bytes(release_of(master, course))
-        except (RuntimeError, nbformat.ValidationError) as error:
-            raise Problem(f"{exercise.name}: nbgrader refuses {path.name}: {error}") from error
+        files[release / path.name] = notebook_bytes(release_of(master, exercise, course_config(course)))
     return files
 
 
@@ -84,7 +81,4 @@ def write(files: Files) -> None:
         if (content := files[path]) is None:
             path.unlink()
         else:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_name(f".{path.name}.part")
-            draft.write_bytes(content)
-            draft.replace(path)
+            write_file(path, content)

@@ -10,7 +10,7 @@ from grader.compare.key import KEY_FILE, Prediction
 from grader.compare.side_files import load
 from grader.errors import Problem
 
-STUDENT_FILES = {"explorers.py", "apparatus.py", KEY_FILE}
+STUDENT_FILES = {"explorers.py", "apparatus.py", "apparatus", "data", KEY_FILE}
 DATA_SUFFIXES = {".csv", ".tsv", ".dat", ".npy", ".npz", ".png", ".jpg", ".svg"}
 LITTER = {".ipynb_checkpoints", "__pycache__", ".DS_Store"}
 
@@ -42,7 +42,7 @@ class Exercise:
         files = [path for path in self._files() if path.suffix != ".ipynb"]
         if not self.is_declared:
             return files
-        return [p for p in files if str(p) in STUDENT_FILES or p.parts[0] == "data" or p.suffix in DATA_SUFFIXES]
+        return [path for path in files if path.parts[0] in STUDENT_FILES or path.suffix in DATA_SUFFIXES]
 
     def private_files(self) -> list[Path]:
         public = set(self.side_files())

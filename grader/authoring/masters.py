@@ -1,8 +1,6 @@
 """Reading a master, and labelling its cells for nbgrader from what they hold, so that no author has to."""
 
-import ast
 import copy
-import re
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +9,12 @@ from nbformat import NotebookNode
 
 from grader.compare.key import Key
 from grader.errors import Problem
+from grader.sources import checked_in, defined_in
 
 BEGIN, END = "BEGIN SOLUTION", "END SOLUTION"
 SOLUTION_TAG = "solution"  # on a cell that only the master has
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
-
-_CHECK = re.compile(r"""^[^#\n]*\bgrader\.check\(\s*["'](\w+)["']""", re.M)
 
 
 def read_master(path: Path) -> NotebookNode:
@@ -25,27 +22,6 @@ def read_master(path: Path) -> NotebookNode:
         return nbformat.read(path, as_version=4)
     except (OSError, ValueError, nbformat.ValidationError) as error:
         raise Problem(f"{path.parent.name}: cannot read the master {path.name}: {error}") from error
-
-
-def checked_in(source: str) -> list[str]:
-    return _CHECK.findall(source)
-
-
-def defined_in(source: str) -> list[str]:
-    """The names that a cell binds at its top level."""
-    try:
-        statements = ast.parse(source).body
-    except SyntaxError:
-        return [function or name for function, name in re.findall(r"^(?:def (\w+)|(\w+) *=)", source, re.M)]
-    names = []
-    for statement in statements:
-        if isinstance(statement, ast.FunctionDef):
-            names.append(statement.name)
-        elif isinstance(statement, ast.Assign):
-            names += [
-                node.id for target in statement.targets for node in ast.walk(target) if isinstance(node, ast.Name)
-            ]
-    return names
 
 
 def labelled(master: NotebookNode, key: Key) -> NotebookNode:

@@ -9,10 +9,13 @@ from nbformat import NotebookNode
 from nbgrader.converters import GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import ClearSolutions, SaveCells
-from traitlets.config import Config
+from traitlets import import_item
+from traitlets.config import Config, PyFileConfigLoader
 
-from grader.authoring.course import LITTER, Course
-from grader.authoring.masters import BEGIN, END, SOLUTION_TAG, defined_in
+from grader.authoring.course import LITTER, Course, Exercise
+from grader.authoring.masters import BEGIN, END, SOLUTION_TAG
+from grader.errors import Problem
+from grader.sources import defined_in
 
 _TOP_LEVEL_REGION = re.compile(rf"^#.*{BEGIN}.*\n((?:.*\n)*?).*{END}.*$", re.M)
 
@@ -48,16 +51,31 @@ def configure_release(config: Config, course: Course) -> None:
     config.GenerateAssignment.force = True
 
 
-def release_of(master: NotebookNode, course: Course, *, for_students: bool = True) -> NotebookNode:
+def course_config(course: Course) -> Config:
+    """The course's own nbgrader_config.py, so that its headers, delimiters and stubs hold here too."""
+    try:
+        config = PyFileConfigLoader("nbgrader_config.py", path=str(course.root)).load_config()
+    except Exception as error:
+        raise Problem(f"nbgrader_config.py fails: {type(error).__name__}: {error}") from error
+    for part in {"header", "footer"} & config.IncludeHeaderFooter.keys():
+        config.IncludeHeaderFooter[part] = config.IncludeHeaderFooter[part] and str(
+            course.root / config.IncludeHeaderFooter[part]
+        )
+    return config
+
+
+def release_of(master: NotebookNode, exercise: Exercise, config: Config, *, for_students: bool = True) -> NotebookNode:
     """What `nbgrader generate_assignment` makes of a master, without touching the gradebook.
 
     With `for_students` false, it is the notebook as the gradebook records it, which still has its hidden tests.
     """
-    config = Config()
-    configure_release(config, course)
-    steps = config.GenerateAssignment.preprocessors
+    steps = config.GenerateAssignment.get("preprocessors", GenerateAssignment.preprocessors.default())
+    steps = [import_item(step) if isinstance(step, str) else step for step in steps]
     steps = [step for step in steps if step is not SaveCells] if for_students else steps[: steps.index(SaveCells)]
-    notebook, resources = copy.deepcopy(master), {"nbgrader": {}, "metadata": {"path": str(course.root)}}
-    for step in steps:
-        notebook, resources = step(config=config).preprocess(notebook, resources)
+    notebook, resources = copy.deepcopy(master), {"nbgrader": {}, "metadata": {"path": str(exercise.folder)}}
+    try:
+        for step in steps:
+            notebook, resources = step(config=config).preprocess(notebook, resources)
+    except Exception as error:
+        raise Problem(f"{exercise.name}: nbgrader refuses the master: {error}") from error
     return notebook

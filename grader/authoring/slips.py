@@ -3,19 +3,26 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from nbformat import NotebookNode
 
-from grader.authoring.masters import BEGIN, END, SOLUTION_TAG, checked_in, defined_in
+from grader.authoring.masters import BEGIN, END, SOLUTION_TAG
 from grader.compare.key import Key
+from grader.errors import Problem
+from grader.sources import checked_in, defined_in
 
 _REGION = re.compile(rf"^.*{BEGIN}.*\n((?:.*\n)*?).*{END}.*$", re.M)
 _NEAR_MARKER = re.compile(r"(#|<!--)\s*(begin|start|end)[ _-]*sol\w*", re.I)
 _SOLUTION_HEADING = re.compile(r"^[#*>\s]*(worked solution|solution|model answer|rubric)\s*([.:*]|$)", re.I | re.M)
 
 
-def slips_in(master: NotebookNode, key: Key, explorers: set[str]) -> Iterator[str]:
+def refuse(exercise: str, slips: Iterable[str]) -> None:
+    if lines := [f"{exercise}: {slip}." for slip in slips]:
+        raise Problem("\n".join(lines))
+
+
+def slips_in(master: NotebookNode, key: Key, explorers: set[str] | None = None) -> Iterator[str]:
     cells = [(n, cell) for n, cell in enumerate(master.cells, 1) if SOLUTION_TAG not in cell.metadata.get("tags", [])]
     code = [(number, cell.source) for number, cell in cells if cell.cell_type == "code"]
     yield from _checks(code, key)
@@ -28,7 +35,7 @@ def slips_in(master: NotebookNode, key: Key, explorers: set[str]) -> Iterator[st
     for call, known in (("hint", key.questions), ("predict", key.predictions), ("explore", explorers)):
         for number, source in code:
             for name in re.findall(rf"""grader\.{call}\(\s*["'](\w+)["']""", source):
-                if name not in known:
+                if known is not None and name not in known:
                     yield f'cell {number} calls grader.{call}("{name}"), but nothing of that name is declared'
 
 

@@ -8,15 +8,24 @@ from types import ModuleType
 
 
 def load(folder: Path, name: str) -> ModuleType:
-    """Import `name`.py as part of a package made for its folder, so that `from . import closed_forms` works."""
+    """Import `name`.py as part of a package made for its folder, so that `from . import closed_forms` works.
+
+    An edit to any of the folder's files makes a new package, as a kernel or the formgrader outlives many edits.
+    """
     folder = folder.resolve()
-    package = f"exercise_{folder.name.replace('.', '_')}_{hashlib.sha256(bytes(folder)).hexdigest()[:8]}"
+    state = [(str(path), path.stat().st_mtime_ns) for pattern in ("*.py", "*/*.py") for path in folder.glob(pattern)]
+    package = f"exercise_{hashlib.sha256(repr((folder, sorted(state))).encode()).hexdigest()[:12]}"
     if package not in sys.modules:
         sys.modules[package] = ModuleType(package)
         sys.modules[package].__path__ = [str(folder)]
-    return importlib.import_module(f"{package}.{name}")
+    # Bytecode would leave a copy of the closed forms behind, and misses an edit made within the second.
+    writes, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        return importlib.import_module(f"{package}.{name}")
+    finally:
+        sys.dont_write_bytecode = writes
 
 
 def load_apparatus(folder: Path) -> ModuleType | None:
     """What an exercise's checks hand to an answer, or measure in its result. Most exercises need none."""
-    return load(folder, "apparatus") if (folder / "apparatus.py").exists() else None
+    return load(folder, "apparatus") if (folder / "apparatus.py").exists() or (folder / "apparatus").is_dir() else None

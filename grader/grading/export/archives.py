@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from grader.grading.export.folder import ARCHIVES, replacing
+from grader.files import replacing
+from grader.grading.export.folder import ARCHIVES
 from grader.grading.records import Mark
 
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from grader.errors import Problem
-from grader.grading.export.folder import write_file
+from grader.files import write_file
 from grader.grading.export.options import Options
 from grader.grading.records import Mark
 

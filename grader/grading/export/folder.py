@@ -1,12 +1,10 @@
 """Writing into an out folder without harm to what else is there."""
 
-import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from grader.errors import Problem
+from grader.files import draft_of, write_file
 
 MARKS, QUESTIONS, UPLOAD, REPORT, FEEDBACK = "marks.csv", "questions.csv", "upload.csv", "report.html", "feedback"
 ARCHIVES = {"moodle": "feedback-moodle.zip", "canvas": "feedback-canvas.zip"}
@@ -40,28 +38,5 @@ def prepare_folder(out: Path) -> bool:
     ignore = out / ".gitignore"
     ours = "".join(f"/{name}\n" for name in (*_FILES, f"{FEEDBACK}/*.html")).encode()
     if not ignore.exists():
-        write_file(ignore, ours if any(path != _draft(ignore) for path in out.iterdir()) else b"*\n")
+        write_file(ignore, ours if any(path != draft_of(ignore) for path in out.iterdir()) else b"*\n")
     return ignore.read_bytes() in (ours, b"*\n")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write to, which takes the file's place only once it is whole and on the disk."""
-    draft = _draft(path)
-    try:
-        yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def write_file(path: Path, content: bytes) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(content)
-
-
-def _draft(path: Path) -> Path:
-    # One export runs at a time, and a fixed name lets the next clear up after one that was killed.
-    return path.with_name(f".draft-{path.name}")

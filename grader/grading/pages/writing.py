@@ -1,23 +1,18 @@
 """Filling a template, and putting the page in place whole or not at all."""
 
-import os
 from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from grader.files import write_file
 from grader.grading.pages.outcomes import outcome, verdict_word
 from grader.grading.pages.prose import words
 
 
 def write_page(template: str, path: Path, **values: object) -> None:
     page = _environment().get_template(template).render(values)
-    draft = path.with_name(f".{os.getpid()}-{path.stem[:40]}.part")
-    try:
-        draft.write_bytes(page.encode(errors="replace"))
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_file(path, page.encode(errors="replace"), durable=False)
 
 
 def _points(value: float | None) -> str:
