@@ -1,0 +1,229 @@
+import math
+import re
+
+import mpmath
+import numpy as np
+import pytest
+import sympy as sp
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import integrate, optimize, special, stats
+
+from checkout import explorers, master_answers, side_file
+from grader.student.explorer import Scene
+
+EXERCISE = "05_lifetime_coverage"
+forms, apparatus = side_file(EXERCISE, "closed_forms"), side_file(EXERCISE, "apparatus")
+decays, times, levels = st.integers(1, 40), st.floats(0.01, 100), st.floats(0.05, 0.99)
+tau, t, a, b = sp.symbols("tau t a b")
+
+
+def tails(level):
+    return np.array([(1 - level) / 2, (1 + level) / 2])
+
+
+@given(decays, times, levels)
+def test_the_posterior_is_normalised_and_the_interval_leaves_equal_tails(n, total, level):
+    low, high = np.log(forms.lifetime_interval(n, total, level))
+    parts = [
+        integrate.quad(lambda u: math.exp(u) * forms.lifetime_posterior(math.exp(u), n, total), *ends)[0]
+        for ends in ((low - 6, low), (low, high), (high, high + 25))
+    ]
+    assert parts == pytest.approx([(1 - level) / 2, level, (1 - level) / 2])
+
+
+@given(levels)
+def test_jeffreys_interval_covers_exactly(level):
+    assert forms.rule_coverage(*forms.jeffreys_interval(1, level)) == pytest.approx(level)
+
+
+@pytest.mark.parametrize("n", [2, 3, 10])
+@pytest.mark.parametrize("lifetime", [0.01, 30])
+def test_coverage_by_simulation(n, lifetime):
+    totals = np.random.default_rng(n).exponential(lifetime, (n, 100_000)).sum(axis=0)
+    for shape, exact in ((n, 0.68), (n - 1, forms.flat_prior_coverage(n, 0.68))):
+        low, high = np.outer(forms.lifetime_interval(shape, 1, 0.68), totals)
+        assert np.mean((low <= lifetime) & (lifetime <= high)) == pytest.approx(exact, abs=0.007)
+
+
+@pytest.mark.parametrize("ratio", [1e-6, 0.1, 0.5, 0.9])
+def test_coverage_with_a_cutoff_by_simulation(ratio):
+    x = np.random.default_rng(1).exponential(size=50_000)
+    covered = abs(special.exp1(x) / special.exp1(ratio * x) - 0.5) <= 0.34
+    assert covered.mean() == pytest.approx(forms.truncated_flat_coverage(ratio, 0.68), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("ratio", "level"), [(1e-300, 0.68), (0.3, 1e-12), (0.9989, 9e-4), (0.9997, 0.68), (1 - 1e-14, 1 - 1e-13)]
+)
+def test_coverage_with_a_cutoff_keeps_its_digits(ratio, level):
+    def time_at(probability):
+        low, high = mpmath.mpf(-4000), mpmath.mpf(10)
+        for _ in range(90):
+            x = mpmath.exp(middle := (low + high) / 2)
+            low, high = (middle, high) if mpmath.e1(x) > probability * mpmath.e1(ratio * x) else (low, middle)
+        return x
+
+    with mpmath.workdps(35):
+        early, late = (time_at((1 + sign * mpmath.mpf(level)) / 2) for sign in (1, -1))
+        exact = float(mpmath.exp(-early) * -mpmath.expm1(early - late))
+    assert forms.truncated_flat_coverage(ratio, level) == pytest.approx(exact, rel=1e-9, abs=0)
+
+
+@given(st.integers(2, 40), levels)
+def test_the_flat_prior_undercovers_less_and_less(n, level):
+    assert forms.flat_prior_coverage(n, level) < forms.flat_prior_coverage(n + 1, level) < level
+    assert forms.flat_prior_coverage(10**8, level) == pytest.approx(level)
+
+
+def test_the_figures_in_the_text():
+    assert forms.jeffreys_interval(1, 0.68) == pytest.approx((0.546, 5.735), abs=5e-4)
+    assert [f"{end:.3g}" for end in forms.jeffreys_interval(2, 0.68)] == ["1.09", "11.5"]
+    assert [forms.rule_coverage(0.1, 2.6), forms.rule_coverage(0.7, 12)] == pytest.approx([0.68] * 2, abs=1e-3)
+    assert [round(forms.flat_prior_coverage(n, 0.68), 3) for n in (2, 3, 10)] == [0.533, 0.603, 0.662]
+    coverages = [round(forms.truncated_flat_coverage(ratio, 0.68), 3) for ratio in (1e-6, 0.1, 0.5, 0.9)]
+    assert coverages == [0.042, 0.535, 0.911, 0.356]
+
+
+@pytest.mark.parametrize("rule", [apparatus.multiples(0.5, 2), apparatus.error_bar(1, 2)])
+def test_a_rule_takes_a_number_a_list_or_an_array(rule):
+    one_by_one = np.transpose([rule(1.5), rule(4)])
+    assert np.array_equal(rule([1.5, 4]), one_by_one)
+    assert np.array_equal(rule(np.array([1.5, 4])), one_by_one)
+
+
+@pytest.fixture(scope="module")
+def bold_numbers():
+    scenes = {name: Scene(explorer, master_answers(EXERCISE)) for name, explorer in explorers(EXERCISE).items()}
+
+    def bold_numbers(name, **values):
+        sentence, _ = scenes[name].update(values)
+        return [float(number) for number in re.findall(r"\d+\.?\d*", sentence.split("**")[1])]
+
+    return bold_numbers
+
+
+@pytest.mark.parametrize(("time", "level"), [(0.5, 0.5), (2, 0.68), (8, 0.95)])
+def test_the_posterior_explorer_shows_the_true_interval(bold_numbers, time, level):
+    shown = bold_numbers("posterior", t=time, level=level)
+    assert shown == [float(f"{end:.3g}") for end in forms.jeffreys_interval(time, level)]
+
+
+@pytest.mark.parametrize(("prior", "n"), [("Jeffreys", 1), ("Jeffreys", 20), ("flat", 2), ("flat", 20)])
+@pytest.mark.parametrize("level", [0.5, 0.95])
+def test_the_ladder_shows_the_true_coverage(bold_numbers, prior, n, level):
+    shown, error = bold_numbers("ladder", prior=prior, n_decays=n, tau=2.0, level=level)
+    assert shown == pytest.approx(
+        100 * (forms.flat_prior_coverage(n, level) if prior == "flat" else level), abs=4 * error
+    )
+
+
+def test_the_ladder_draws_no_intervals_from_an_improper_posterior(bold_numbers):
+    assert bold_numbers("ladder", prior="flat", n_decays=1, tau=2.0, level=0.68) == []
+
+
+@pytest.mark.parametrize(("low", "high"), [(0.1, 1.05), (0.55, 5.75), (0.95, 12)])
+def test_the_rule_explorer_shows_the_true_coverage(bold_numbers, low, high):
+    shown, error = bold_numbers("rule", a=low, b=high, tau=3.0)
+    assert shown == pytest.approx(100 * forms.rule_coverage(low, high), abs=4 * error)
+
+
+@pytest.mark.parametrize("ratio", [1e-6, 0.1, 0.5, 0.9, 0.99])
+@pytest.mark.parametrize("level", [0.5, 0.68, 0.95])
+def test_the_cutoff_explorer_shows_the_true_coverage(bold_numbers, ratio, level):
+    [shown] = bold_numbers("cutoff", ratio=ratio, level=level)
+    assert shown == pytest.approx(100 * forms.truncated_flat_coverage(ratio, level), abs=0.06)
+
+
+def by_quadrature_and_root_finding(n, total, level):
+    def below(end):
+        return integrate.quad(lambda x: x ** (n - 1) * math.exp(-x) / math.gamma(n), total / end, np.inf)[0]
+
+    return [optimize.brentq(lambda end, q=q: below(end) - q, total / (5 * n + 20), 1e3 * total) for q in tails(level)]
+
+
+def in_a_loop(interval, lifetime, repeats, rng):
+    hits = 0
+    for _ in range(repeats):
+        low, high = interval(-lifetime * math.log(1 - rng.random()))
+        hits += low < lifetime < high
+    return hits / repeats
+
+
+def counting(hit, scale=lambda lifetime: lifetime):
+    return lambda interval, lifetime, repeats, rng: np.mean(
+        hit(*interval(stats.expon.rvs(scale=scale(lifetime), size=repeats, random_state=rng)), lifetime)
+    )
+
+
+def inside(low, high, lifetime):
+    return (low < lifetime) & (lifetime < high)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("jeffreys_prior", sp.sqrt(3 / tau**2)),
+        ("jeffreys_posterior", sp.diff(sp.exp(-t / tau), tau)),
+        ("jeffreys_interval", lambda time, cl: [time / math.log(2 / (1 - cl)), time / math.log(2 / (1 + cl))]),
+        ("jeffreys_interval", lambda time, cl: by_quadrature_and_root_finding(1, time, cl)),
+        ("rule_coverage", (1 - sp.exp(-(tau / a) / tau)) - (1 - sp.exp(-(tau / b) / tau))),
+        ("simulated_coverage", in_a_loop),
+        ("simulated_coverage", counting(inside)),
+        ("flat_prior_integral", lambda n, total: special.gamma(n - 1) * total ** (1 - n)),
+        ("flat_prior_integral", lambda n, total: sp.oo if n < 2 else sp.factorial(n - 2) / total ** (n - 1)),
+        ("lifetime_interval", lambda n, total, level: stats.invgamma(n, scale=total).interval(level)),
+        ("lifetime_interval", by_quadrature_and_root_finding),
+        ("flat_prior_coverage", lambda n, level: np.diff(stats.chi2.cdf(stats.chi2.interval(level, 2 * n - 2), 2 * n))),
+    ],
+)
+def test_other_right_answers_pass(check_in, question, answer):
+    verdict = check_in(EXERCISE)(question, answer)
+    assert verdict.status == "right", verdict.words
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "mistake"),
+    [
+        ("jeffreys_prior", 1 / tau**2, "1/τ² as prior"),
+        ("jeffreys_prior", sp.Integer(1), "flat prior"),
+        ("jeffreys_posterior", sp.exp(-t / tau) / tau**2, "no factor t"),
+        ("jeffreys_posterior", t**2 * sp.exp(-t / tau) / tau**3, "1/τ² as prior"),
+        ("jeffreys_posterior", t * sp.exp(-t * tau), "rate taken for lifetime"),
+        ("jeffreys_interval", lambda t, level: stats.expon(scale=1 / t).interval(level), "rate taken for lifetime"),
+        ("jeffreys_interval", lambda t, level: -1 / np.log(tails(level)), "no factor t"),
+        ("jeffreys_interval", lambda t, level: -t / np.log(1 - tails(level)), "ends swapped"),
+        ("jeffreys_interval", lambda t, level: (-t / math.log(1 - level), -t / math.log(level)), "1−γ in each tail"),
+        ("jeffreys_interval", lambda t, level: (0, -t / math.log(level)), "one-sided limit"),
+        ("rule_coverage", sp.exp(-1 / a) - sp.exp(-1 / b), "ends swapped"),
+        ("simulated_coverage", counting(inside, lambda lifetime: 1 / lifetime), "rate taken for lifetime"),
+        ("simulated_coverage", counting(lambda low, high, lifetime: lifetime < high), "one end tested"),
+        ("simulated_coverage", counting(lambda low, high, x: (low < x) | (x < high)), "always covered"),
+        ("flat_prior_integral", lambda n, total: np.inf, "improper for every N"),
+        ("flat_prior_integral", lambda n, total: math.factorial(n - 1) / total ** (n - 1), "Γ(a) taken for a!"),
+        (
+            "flat_prior_integral",
+            lambda n, total: integrate.quad(lambda x: x**-n * math.exp(-total / x), 0, np.inf)[0],
+            "right in only part of the range",
+        ),
+        (
+            "lifetime_interval",
+            lambda n, s, level: stats.gamma(n, scale=1 / s).interval(level),
+            "rate taken for lifetime",
+        ),
+        ("lifetime_interval", lambda n, s, level: stats.invgamma(n + 1, scale=s).interval(level), "1/τ² as prior"),
+        ("lifetime_interval", lambda n, s, level: s / stats.gamma.ppf(tails(level), n), "ends swapped"),
+        (
+            "lifetime_interval",
+            lambda n, s, level: stats.invgamma(n - 1, scale=s).interval(level),
+            "flat prior for Jeffreys'",
+        ),
+        ("flat_prior_coverage", lambda n, level: level, "credibility for coverage"),
+    ],
+)
+def test_mistakes_are_named_however_they_are_written(check_in, question, answer, mistake):
+    assert check_in(EXERCISE)(question, answer).mistake == mistake
+
+
+def test_a_simulator_that_reports_the_credibility_fails(check_in):
+    assert check_in(EXERCISE)("simulated_coverage", lambda *inputs: 0.68).status == "wrong"
