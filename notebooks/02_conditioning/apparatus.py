@@ -1,0 +1,26 @@
+"""What the check of `conditional_draws` counts in the values that it returns."""
+
+from typing import Any
+
+import numpy as np
+
+RETURNED = "the number of values returned"
+IMPOSSIBLE = "the number of values that are not whole numbers from 0 to m"
+
+
+def at_most(j: int) -> str:
+    return f"the number of values that are at most {j}"
+
+
+def tally(result: Any, m: int, **others: Any) -> dict[str, float]:
+    try:
+        draws = np.atleast_1d(np.array(result, dtype=float).squeeze())
+    except ValueError:
+        draws = np.empty((0, 0))
+    if draws.ndim != 1 or np.isscalar(result):
+        raise ValueError("That is the wrong shape: the question asks for a list or array of the values of N alone.")
+    return {
+        RETURNED: draws.size,
+        IMPOSSIBLE: int(np.sum(~np.isin(draws, np.arange(m + 1)))),
+        **{at_most(j): int(np.sum(draws <= j)) for j in range(m)},
+    }

@@ -1,0 +1,168 @@
+import math
+import re
+
+import mpmath
+import numpy as np
+import pytest
+import sympy as sp
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import optimize, stats
+
+from checkout import explorers, master_answers, side_file
+from grader.student.explorer import Scene
+
+EXERCISE = "02_conditioning"
+forms = side_file(EXERCISE, "closed_forms")
+counts, rates = st.integers(0, 30), st.floats(0.1, 10)
+mu, nu, tau = sp.symbols("mu nu tau")
+
+
+def bold_numbers(name, **values):
+    sentence, _ = Scene(explorers(EXERCISE)[name], {}).update(values)
+    bold = " ".join(re.findall(r"\*\*(.*?)\*\*", sentence)).replace(",", "")
+    return [float(number) for number in re.findall(r"\d[\d.e+-]*", bold)]
+
+
+@given(counts, rates, rates, rates)
+def test_both_distributions_follow_from_the_definition(m, mu, nu, tau):
+    n = np.arange(m + 1)
+    for mean, pmf in (
+        (mu * nu, [forms.conditional_pmf_product(j, m, mu, tau) for j in n]),
+        (mu + nu, [forms.conditional_pmf_sum(j, m, mu, nu, tau) for j in n]),
+    ):
+        joint = stats.poisson.pmf(n, mean) * stats.poisson.pmf(m - n, tau * nu)
+        assert pmf == pytest.approx(joint / joint.sum(), rel=1e-9, abs=0)
+        assert sum(pmf) == pytest.approx(1)
+
+
+@given(counts, counts, rates, rates)
+def test_the_p_value_is_the_tail_at_any_background(n, k, nu, tau):
+    tail = sum(forms.conditional_pmf_sum(j, n + k, 0, nu, tau) for j in range(n, n + k + 1))
+    assert forms.conditional_p_value(n, k, tau) == pytest.approx(tail, rel=1e-9, abs=0)
+
+
+def test_a_long_look_at_empty_sky_gives_the_test_with_a_known_background():
+    assert forms.conditional_p_value(8, 2 * 10**7, 1e7) == pytest.approx(stats.poisson.sf(7, 2), rel=1e-5)
+
+
+@pytest.mark.parametrize(("mu", "nu"), [(0.1, 0.5), (4, 1), (30, 0.2), (3, 10)])
+def test_the_interval_covers_in_simulation(mu, nu):
+    pairs = np.random.default_rng(2).poisson([mu * nu, 5 * nu], (2000, 2))
+    low, high = np.transpose([forms.clopper_pearson_interval(n, k, 5, 0.68) for n, k in pairs])
+    assert np.mean(low > mu) <= 0.16
+    assert np.mean(high < mu) <= 0.16
+
+
+def exact_terms(m, mu, tau, ns):
+    mu, tau = mpmath.mpf(mu), mpmath.mpf(tau)
+    return mpmath.fsum(mpmath.binomial(m, n) * mu**n * tau ** (m - n) for n in ns) / (mu + tau) ** m
+
+
+@mpmath.workdps(50)
+def test_extreme_cases_keep_their_digits():
+    def agrees(value, exact):
+        return value == pytest.approx(float(exact), rel=1e-9, abs=0)
+
+    for n, m, mu, tau in [(2, 5, 1e18, 1), (3, 5, 1e-18, 1), (10**6, 3 * 10**6, 1.01, 2), (10**8, 10**8, 1e9, 3)]:
+        assert agrees(forms.conditional_pmf_product(n, m, mu, tau), exact_terms(m, mu, tau, [n]))
+    for n, k, tau in [(3, 4, 1e17), (10**9, 2, 1e-8), (900, 3, 1.0), (5, 0, 1e-17)]:
+        assert agrees(forms.conditional_p_value(n, k, tau), exact_terms(n + k, 1, tau, range(n, n + k + 1)))
+    level = 1 - 2**-45
+    for n, k in [(1, 1), (10**6, 1), (10**5, 7), (300, 200)]:
+        low, high = forms.clopper_pearson_interval(n, k, 2.0, level)
+        assert float(exact_terms(n + k, low, 2, range(n, n + k + 1))) == pytest.approx(2**-46, rel=1e-8, abs=0)
+        assert float(1 - exact_terms(n + k, high, 2, range(n + 1, n + k + 1))) == pytest.approx(2**-46, rel=1e-8, abs=0)
+
+
+def test_the_figures_in_the_text():
+    assert forms.conditional_p_value(4, 5, 5) == pytest.approx(0.0480, abs=5e-5)
+    assert stats.norm.isf(forms.conditional_p_value(4, 5, 5)) == pytest.approx(1.66, abs=0.005)
+    assert stats.norm.isf(stats.poisson.sf(3, 1)) == pytest.approx(2.08, abs=0.005)
+    assert stats.poisson.pmf(9, 9) == pytest.approx(0.13, abs=0.005)
+
+
+@pytest.mark.parametrize("nu", [0.5, 1.0, 2.0])
+def test_the_nuisance_moves_the_histogram_in_the_sum_model_alone(nu):
+    for name, mean, p in (("product_model", 4 * nu, 4 / 9), ("sum_model", 4 + nu, (4 + nu) / (4 + 6 * nu))):
+        kept, centre = bold_numbers(name, nu=nu, mu=4.0, tau=5.0, m=9)
+        assert kept == pytest.approx(500_000 * stats.poisson.pmf(9, mean + 5 * nu), abs=5 * kept**0.5)
+        assert centre == pytest.approx(9 * p, abs=0.005 + 7.5 / kept**0.5)
+
+
+@pytest.mark.parametrize(("tau", "alpha", "nu"), [(1.0, 0.05, 10), (0.5, 0.001, 15), (8.0, 0.1, 15), (5.0, 0.05, 0.1)])
+def test_the_explorer_shows_the_true_false_alarm_rates(tau, alpha, nu):
+    n, k = np.ogrid[:90, :250]
+    weights = stats.poisson.pmf(n, nu) * stats.poisson.pmf(k, tau * nu)
+    tests = stats.binom.sf(n - 1, n + k, 1 / (1 + tau)), stats.poisson.sf(n - 1, k / tau)
+    rates = [weights[p_values <= alpha].sum() for p_values in tests]
+    assert bold_numbers("false_alarms", tau=tau, alpha=alpha, k=5, nu=nu) == pytest.approx(rates, rel=0.006)
+    assert rates[0] <= alpha
+
+
+@pytest.mark.parametrize("inputs", [(4, 5, 5.0, 0.68), (1, 12, 0.5, 0.95), (12, 1, 8.0, 0.95), (0, 3, 2.0, 0.5)])
+def test_the_explorer_shows_the_true_interval(inputs):
+    shown = bold_numbers("two_tails", **dict(zip(("n", "k", "tau", "level"), inputs, strict=True)))
+    assert shown == pytest.approx(forms.clopper_pearson_interval(*inputs), rel=0.006)
+
+
+def by_loop(total, mu, nu, tau, pairs, rng):
+    kept = []
+    for _ in range(pairs):
+        n, k = rng.poisson(mu * nu), rng.poisson(tau * nu)
+        if n + k == total:
+            kept.append(n)
+    return kept
+
+
+def until_enough(m, mu, nu, tau, pairs, rng):
+    return master_answers(EXERCISE)["conditional_draws"](m, mu, nu, tau, 20 * pairs, rng)[:pairs]
+
+
+def by_roots(n, k, tau, level, shift=1):
+    tail, m = (1 - level) / 2, n + k
+    low = optimize.brentq(lambda p: stats.binom.sf(n - shift, m, p) - tail, 0, 1) if n else 0
+    high = optimize.brentq(lambda p: stats.binom.cdf(n, m, p) - tail, 0, 1) if k else None
+    return [tau * low / (1 - low), tau * high / (1 - high) if k else math.inf]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("conditional_draws", by_loop),
+        ("success_probability_product", mu * nu / (mu * nu + tau * nu)),
+        ("success_probability_sum", 1 - tau / (1 + tau + mu / nu)),
+        ("conditional_pmf", lambda n, m, mu, tau: math.comb(m, n) * mu**n * tau ** (m - n) / (mu + tau) ** m),
+        ("conditional_p_value", lambda n, k, tau: 1 - stats.binom.cdf(n - 1, n + k, 1 / (1 + tau))),
+        ("conditional_p_value", lambda n, k, t: stats.binomtest(n, n + k, 1 / (1 + t), "greater").pvalue),
+        ("clopper_pearson_interval", by_roots),
+    ],
+)
+def test_other_right_answers_pass(check_in, question, answer):
+    verdict = check_in(EXERCISE)(question, answer)
+    assert verdict.status == "right", verdict.words
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "mistake"),
+    [
+        ("conditional_draws", lambda m, mu, nu, tau, *rest: by_loop(m, tau, nu, mu, *rest), "p and 1−p swapped"),
+        ("conditional_draws", until_enough, "pairs taken for the number kept"),
+        ("conditional_draws", lambda *inputs: np.mean(by_loop(*inputs)), "wrong shape"),
+        ("success_probability_product", tau * nu / (mu * nu + tau * nu), "p and 1−p swapped"),
+        ("success_probability_sum", mu / (mu + tau), "ν cancelled in the sum model"),
+        ("conditional_pmf", lambda n, m, mu, tau: stats.binom.pmf(n, m, mu / tau), "μ/τ for p"),
+        (
+            "conditional_pmf",
+            lambda n, m, mu, tau: math.comb(m, n) * (mu / tau) ** n * (1 - mu / tau) ** (m - n),
+            "μ/τ for p",
+        ),
+        ("conditional_pmf", lambda n, m, mu, tau: mu**n * tau ** (m - n) / (mu + tau) ** m, "no binomial coefficient"),
+        ("conditional_pmf", lambda n, m, mu, tau: stats.binom.pmf(n, n + m, mu / (mu + tau)), "m taken for k"),
+        ("conditional_p_value", lambda n, k, tau: stats.binom.sf(n, n + k, 1 / (1 + tau)), "> for ≥"),
+        ("conditional_p_value", lambda n, k, tau: stats.binom.sf(n - 1, k, 1 / (1 + tau)), "m taken for k"),
+        ("clopper_pearson_interval", lambda *inputs: by_roots(*inputs, shift=0) if inputs[1] else (0, 1), "> for ≥"),
+    ],
+)
+def test_mistakes_are_named_however_they_are_written(check_in, question, answer, mistake):
+    assert check_in(EXERCISE)(question, answer).mistake == mistake

@@ -1,0 +1,171 @@
+import math
+import re
+
+import mpmath
+import numpy as np
+import pytest
+import sympy as sp
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import integrate, optimize, special, stats
+
+from checkout import explorers, master_answers, side_file
+from grader.student.explorer import Scene
+
+EXERCISE = "03_marginalization"
+forms, conditioning = side_file(EXERCISE, "closed_forms"), side_file("02_conditioning", "closed_forms")
+counts, rates = st.integers(0, 25), st.floats(0.1, 10)
+mu, nu, tau, n, k, m = sp.symbols("mu nu tau n k m", positive=True)
+likelihood, calibration = (mu * nu) ** n * sp.exp(-mu * nu) / sp.factorial(n), nu ** (k - 0.5) * sp.exp(-tau * nu)
+
+
+def sentence_of(name, **values):
+    return Scene(explorers(EXERCISE)[name], {}).update(values)[0]
+
+
+def bold_numbers(name, **values):
+    bold = " ".join(re.findall(r"\*\*(.*?)\*\*", sentence_of(name, **values)))
+    return [float(number) for number in re.findall(r"\d[\d.e+-]*", bold)]
+
+
+def area(density, up_to=1e22):
+    """Over the logarithm, in which even the longest tails are short."""
+    return integrate.quad(lambda x: math.exp(x) * density(math.exp(x)), -50, math.log(up_to), limit=200)[0]
+
+
+@pytest.mark.parametrize(("n", "k", "tau"), [(0, 0, 1.0), (4, 5, 5.0), (12, 0, 0.3), (0, 9, 8.0)])
+def test_the_posteriors_are_normalised_and_the_tails_equal(n, k, tau):
+    def density(mu):
+        return forms.marginal_posterior(mu, n, k, tau)
+
+    assert area(lambda nu: forms.nuisance_posterior(nu, k, tau), 1e3) == pytest.approx(1)
+    assert area(density) == pytest.approx(1)
+    assert [area(density, end) for end in forms.marginal_interval(n, k, tau, 0.9)] == pytest.approx([0.05, 0.95])
+
+
+@given(counts, counts, rates, rates)
+def test_marginalizing_is_conditioning_with_the_reference_prior(n, k, mu, tau):
+    def ratio(mu):
+        product = conditioning.conditional_pmf_product(n, n + k, mu, tau) * forms.reference_prior(mu, 1, tau)
+        return forms.marginal_posterior(mu, n, k, tau) / product
+
+    assert ratio(mu) == pytest.approx(ratio(tau), rel=1e-9)
+
+
+@given(counts, counts, rates, st.floats(0.5, 0.999))
+def test_the_credible_interval_lies_inside_the_conditional_one(n, k, tau, level):
+    low, high = forms.marginal_interval(n, k, tau, level)
+    outer = conditioning.clopper_pearson_interval(n, k, tau, level)
+    assert outer[0] < low < high < outer[1]
+
+
+def test_a_perfect_calibration_gives_the_posterior_for_a_known_luminosity():
+    assert forms.marginal_posterior(3, 4, 2 * 10**7, 1e7) == pytest.approx(stats.gamma.pdf(3, 4.5, scale=0.5), rel=1e-5)
+
+
+def test_the_two_parameter_jeffreys_prior_keeps_the_root_of_nu():
+    log_likelihood = n * sp.log(mu * nu) + k * sp.log(tau * nu) - (mu + tau) * nu
+    information = -sp.hessian(log_likelihood, (mu, nu)).subs({n: mu * nu, k: tau * nu})
+    assert sp.simplify(information.det()) == tau / mu
+
+
+@mpmath.workdps(50)
+def test_extreme_cases_keep_their_digits():
+    for nu, k, tau in [(1.0003, 10**8, 1e8), (400.0, 1000, 2.0), (1e-200, 0, 3.0), (600.0, 999, 1.0)]:
+        x = mpmath.mpf(nu) * tau
+        exact = tau * x ** (k - 0.5) * mpmath.exp(-x) / mpmath.gamma(k + 0.5)
+        assert forms.nuisance_posterior(nu, k, tau) == pytest.approx(float(exact), rel=1e-9, abs=0)
+    for mu, n, k, tau in [(1e20, 3, 0, 1.0), (1e-20, 0, 4, 2.0), (1.01, 10**6, 2 * 10**6, 2.0), (1e8, 10**8, 1, 1.0)]:
+        x = mpmath.mpf(mu) / tau
+        exact = x ** (n - 0.5) / (1 + x) ** (n + k + 1) / mpmath.beta(n + 0.5, k + 0.5) / tau
+        assert forms.marginal_posterior(mu, n, k, tau) == pytest.approx(float(exact), rel=1e-9, abs=0)
+    for n, k in [(0, 0), (10**6, 0), (2, 10**5), (300, 200)]:
+        low, high = map(mpmath.mpf, forms.marginal_interval(n, k, 1.0, 1 - 2**-45))
+        below = mpmath.betainc(n + 0.5, k + 0.5, 0, low / (1 + low), regularized=True)
+        above = mpmath.betainc(k + 0.5, n + 0.5, 0, 1 / (1 + high), regularized=True)
+        assert [float(below), float(above)] == pytest.approx([2**-46] * 2, rel=1e-8, abs=0)
+
+
+@pytest.mark.parametrize(("n", "k", "tau"), [(4, 5, 5.0), (0, 0, 2.0), (12, 0, 8.0), (0, 12, 2.0), (12, 12, 8.0)])
+def test_the_explorers_show_the_true_posteriors(n, k, tau):
+    moments = [(k + 0.5) / tau, (k + 0.5) ** 0.5 / tau]
+    assert bold_numbers("calibration", k=k, tau=tau) == pytest.approx(moments, abs=0.05 * moments[1])
+    ends = [float(f"{end:.2g}") for end in forms.marginal_interval(n, k, tau, 0.68)]
+    assert bold_numbers("joint", n=n, k=k, tau=tau) == ends
+    assert "100% of their area" in sentence_of("two_routes", n=n, k=k, tau=tau, drop_nu=False)
+    dropped = sentence_of("two_routes", n=n, k=k, tau=tau, drop_nu=True)
+    assert "100%" not in dropped
+    assert ("improper" in dropped) == (k == 0)
+
+
+@pytest.mark.parametrize(("mu", "nu", "level"), [(4, 1, 68), (20, 3, 95), (20, 0.2, 90), (0.005, 1, 68), (0.1, 1, 68)])
+def test_the_explorer_shows_the_coverage_that_a_simulation_finds(mu, nu, level):
+    n, k = np.random.default_rng(3).poisson([mu * nu, 5 * nu], (40_000, 2)).T
+    covered = np.mean(np.abs(special.betainc(n + 0.5, k + 0.5, mu / (mu + 5)) - 0.5) <= level / 200)
+    assert bold_numbers("coverage", nu=nu, mu=mu, level=f"{level}%", k=5) == pytest.approx([100 * covered], abs=1.3)
+
+
+def test_the_conditional_route_is_drawn_on_the_true_posterior():
+    scene = Scene(explorers(EXERCISE)["two_routes"], master_answers(EXERCISE))
+    scene.update({"n": 4, "k": 2, "tau": 5.0, "drop_nu": False})
+    for line in scene.figure.axes[1].lines:
+        true = [mu * forms.marginal_posterior(mu, 4, 2, 5.0) for mu in line.get_xdata()]
+        assert line.get_ydata() == pytest.approx(true, abs=1e-3)
+
+
+def by_quadrature(mu, n, k, tau):
+    def shape(x):
+        return x ** (n - 0.5) / (x + tau) ** (n + k + 1)
+
+    return shape(mu) / integrate.quad(shape, 0, np.inf)[0]
+
+
+def by_integrating_the_density(n, k, tau, level):
+    def below(mu):
+        return integrate.quad(master_answers(EXERCISE)["marginal_posterior"], 0, mu, args=(n, k, tau))[0]
+
+    return [optimize.brentq(lambda mu, q=q: below(mu) - q, 1e-9, 1e4) for q in ((1 - level) / 2, (1 + level) / 2)]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("nuisance_prior", sp.sqrt(tau / nu)),
+        ("nuisance_posterior", lambda nu, k, tau: stats.gamma.pdf(nu, k + 0.5, scale=1 / tau)),
+        ("signal_prior", nu / sp.sqrt(mu * nu)),
+        ("joint_posterior", likelihood * calibration * sp.sqrt(nu / mu) / sp.gamma(k + 0.5)),
+        ("marginal_shape", (mu / (mu + tau)) ** (n - 0.5) * (1 - mu / (mu + tau)) ** (k + 1.5)),
+        ("marginal_posterior", by_quadrature),
+        ("marginal_posterior", lambda mu, n, k, tau: stats.betaprime.pdf(mu, n + 0.5, k + 0.5, scale=tau)),
+        ("reference_prior", sp.sqrt(m / (mu * (mu + tau)) - m / (mu + tau) ** 2)),
+        ("marginal_interval", by_integrating_the_density),
+    ],
+)
+def test_other_right_answers_pass(check_in, question, answer):
+    verdict = check_in(EXERCISE)(question, answer)
+    assert verdict.status == "right", verdict.words
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "mistake"),
+    [
+        ("nuisance_prior", tau / nu, "no square root"),
+        ("nuisance_prior", sp.sqrt(k) / nu, "no square root"),
+        ("nuisance_posterior", lambda nu, k, tau: stats.gamma.pdf(nu, k, scale=1 / tau), "1/ν"),
+        ("nuisance_posterior", lambda nu, k, tau: tau * stats.poisson.pmf(k, tau * nu), "shape k+1"),
+        ("nuisance_posterior", lambda nu, k, tau: stats.gamma.pdf(nu, k + 0.5, scale=tau), "rate taken for scale"),
+        ("signal_prior", mu**-0.5, "√ν dropped"),
+        ("joint_posterior", likelihood * calibration / sp.sqrt(mu), "√ν dropped"),
+        ("marginal_shape", mu ** (n - 0.5) / (mu + tau) ** (n + k + 0.5), "√ν dropped"),
+        ("marginal_posterior", lambda mu, n, k, t: stats.betaprime.pdf(mu / t, n + 0.5, k + 0.5), "no 1/τ"),
+        (
+            "marginal_posterior",
+            lambda mu, n, k, tau: stats.beta.pdf(mu / (mu + tau), n + 0.5, k + 0.5),
+            "no Jacobian from p to μ",
+        ),
+        ("reference_prior", 1 / sp.sqrt(mu / (mu + tau) * (1 - mu / (mu + tau))), "no Jacobian from p to μ"),
+        ("marginal_interval", lambda n, k, tau, level: stats.beta.interval(level, n + 0.5, k + 0.5), "interval for p"),
+    ],
+)
+def test_mistakes_are_named_however_they_are_written(check_in, question, answer, mistake):
+    assert check_in(EXERCISE)(question, answer).mistake == mistake
