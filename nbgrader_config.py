@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from grader.authoring.course import Course
-from grader.authoring.release import configure_release
+from grader.grading.plugin import configure
 
-configure_release(get_config(), Course(Path(__file__).parent.resolve()))  # noqa: F821
+c = get_config()  # noqa: F821
+configure(c, Path(__file__).parent)

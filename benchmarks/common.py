@@ -8,6 +8,9 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import checkout
+import teaching
+
+__all__ = ["CHOSEN", "checkout", "seconds", "teaching"]
 
 CHOSEN = [name for name in checkout.NAMES if name.startswith(tuple(a for a in sys.argv[1:] if a[0] != "-") or "")]
 

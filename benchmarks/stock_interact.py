@@ -17,7 +17,7 @@ def stock_interact(explorer: Explorer, answers: Mapping[str, Any]) -> tuple[ipyw
 
     class KeepsDraws(Scene):
         def random(self, sample: Any, seed: int | None = 1) -> Callable[[], Any]:
-            return kept.setdefault(sample.__code__, cache(super().random(sample, seed)))
+            return kept.setdefault(getattr(sample, "__code__", sample), cache(super().random(sample, seed)))
 
     def plot(**values: Any) -> None:
         figure = plt.figure()

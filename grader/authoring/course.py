@@ -82,6 +82,19 @@ class Course:
     def notebooks(self) -> Path:
         return self.root / "notebooks"
 
+    @property
+    def autograded(self) -> Path:
+        return self.root / "autograded"
+
+    @property
+    def gradebook(self) -> Path:
+        return self.root / "gradebook.db"
+
+    @property
+    def state(self) -> Path:
+        """The secret, the lock and what each out folder remembers."""
+        return self.root / ".grader"
+
     def exercises(self, names: Sequence[str] = ()) -> list[Exercise]:
         """All of them, or those named. The start of a name will do, such as 03."""
         folders = sorted(path for path in self.solutions.iterdir() if path.is_dir() and path.name not in LITTER)

@@ -57,6 +57,7 @@ class Function(Checked):
 class Expression(Checked):
     """The student gives a SymPy expression, whose symbols have the names of the inputs."""
 
+    density_of: Sequence[str] = ()
     up_to_constant_in: Sequence[str] = ()  # any factor free of these is allowed
 
 

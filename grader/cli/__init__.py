@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from grader.cli import authors
+from grader.cli import authors, marking
 from grader.errors import Problem
 
 
@@ -17,8 +17,11 @@ class Parser(argparse.ArgumentParser):
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = Parser(prog="grader", description="Teach, write and grade a course of Jupyter notebooks.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    marking.add_commands(commands)
     authors.add_commands(commands)
     args = parser.parse_args(arguments)
+    # jsonschema, which nbformat uses, spends most of a second building this optional parser of web addresses.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
         args.run(args)
     except Problem as problem:

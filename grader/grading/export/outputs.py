@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from grader.errors import Problem
+from grader.files import write_file
 from grader.grading.export import folder, summary
 from grader.grading.export.archives import write_archives
 from grader.grading.export.batch import Batch, Batches
@@ -119,8 +120,8 @@ def _write(out: Path, batch: Batch, options: Options, marks: Sequence[Mark], fit
     # An exercise with no column, beside others that have one, was not set: somebody handed in the wrong notebook.
     results += missing(results, fit.matches, fit.columns or exercises)
     results.sort(key=lambda result: (result.mark.exercise, result.student.id))
-    folder.write_file(out / folder.MARKS, marks_table(results))
-    folder.write_file(out / folder.QUESTIONS, questions_table(results))
+    write_file(out / folder.MARKS, marks_table(results))
+    write_file(out / folder.QUESTIONS, questions_table(results))
     written = [folder.MARKS, folder.QUESTIONS]
     yield from summary.class_lines(results)
 
@@ -128,7 +129,7 @@ def _write(out: Path, batch: Batch, options: Options, marks: Sequence[Mark], fit
     upload = None
     if fit.roster and not fit.problem:
         upload = fill(fit.roster, fit.columns, results, auto_only=options.auto_only)
-        folder.write_file(out / folder.UPLOAD, upload.content)
+        write_file(out / folder.UPLOAD, upload.content)
         written.append(folder.UPLOAD)
         remarks += [f"{summary.who(result.student)} is unchanged in upload.csv: {why}." for result, why in upload.held]
         remarks += [
@@ -175,6 +176,5 @@ def _write_pages(out: Path, results: Sequence[Result], remarks: Sequence[str], j
     (out / folder.FEEDBACK).mkdir(exist_ok=True)
     archives = write_archives(handed_in, pages.write_feedback(handed_in, out / folder.FEEDBACK, jobs), out)
     late = {(result.student.id, result.mark.exercise): result.late for result in results if result.late}
-    with folder.replacing(out / folder.REPORT) as draft:
-        pages.write_report([result.mark for result in results], draft, late, remarks)
+    pages.write_report([result.mark for result in results], out / folder.REPORT, late, remarks)
     return [f"{folder.FEEDBACK}/", *archives, folder.REPORT]

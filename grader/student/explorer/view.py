@@ -73,6 +73,7 @@ class View:
         self.redraw()
 
     def close(self) -> None:
+        self.scene.new_data()  # which lets go of the old at once, where the collector might take its time
         for widget in list(_family(self.box)):
             widget.unobserve_all()
             widget.close()

@@ -1,0 +1,42 @@
+"""What the gradebook keeps of a submission beyond nbgrader's scores."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from sqlite3 import Connection
+
+from grader.errors import Problem
+from grader.grading.records import Receipt, Status, Student
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Entry:
+    receipt: Receipt
+    exercise: str
+    status: Status
+    notes: list[str] = field(default_factory=list)  # from grading
+    needs_look: bool = False
+    remarks: list[str] = field(default_factory=list)  # about the student's other files
+    digest: str = ""  # of all that the marks depend on
+    answers: dict[str, dict[str, str]] = field(
+        default_factory=dict
+    )  # verdict, mistake, words and response, by question
+
+
+def save_entry(db: Connection, entry: Entry) -> None:
+    text = json.dumps({"format": FORMAT, **asdict(entry)}, default=datetime.isoformat)
+    db.execute("INSERT OR REPLACE INTO grader_entry VALUES (?, ?, ?)", [entry.receipt.student.id, entry.exercise, text])
+
+
+def entries_of(db: Connection, student: str) -> Iterator[Entry]:
+    for (text,) in db.execute("SELECT entry FROM grader_entry WHERE student = ?", [student]).fetchall():
+        data = json.loads(text)
+        if data.pop("format") > FORMAT:
+            raise Problem("The gradebook was written by a newer grader. Upgrade this one.")
+        receipt = data["receipt"]
+        receipt["student"] = Student(**receipt["student"] | {"aliases": tuple(receipt["student"]["aliases"])})
+        receipt["submitted_at"] = receipt["submitted_at"] and datetime.fromisoformat(receipt["submitted_at"])
+        yield Entry(**data | {"receipt": Receipt(**receipt)})

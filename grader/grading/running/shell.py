@@ -1,0 +1,162 @@
+"""IPython, as a notebook's kernel has it, but with outputs collected in a list and no way out to a shell."""
+
+import ast
+import base64
+import io
+import sys
+from collections.abc import Callable, Collection
+from typing import Any
+
+from IPython.core.displayhook import DisplayHook
+from IPython.core.displaypub import DisplayPublisher
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.text import SList
+from traitlets.config import Config
+
+from grader.compare.probing import failure_from
+from grader.grading.running.limits import CELL_TEXT, OUTPUT_BYTES
+
+FORMATS = ["text/plain", "text/html", "text/latex", "text/markdown", "image/png", "image/jpeg"]
+DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef, ast.Assign, ast.AnnAssign, ast.AugAssign)
+
+
+class Outputs:
+    """One cell's outputs, as nbformat has them."""
+
+    def __init__(self) -> None:
+        self.items: list[dict[str, Any]] = []
+        self.text_left = CELL_TEXT
+        self.bytes_left = OUTPUT_BYTES
+        self.cut = False
+
+    def write(self, name: str, text: str) -> None:
+        self.cut |= len(text) > self.text_left
+        if text := text[: self.text_left]:
+            self.text_left -= len(text)
+            if not self.items or self.items[-1].get("name") != name:
+                self.items.append({"output_type": "stream", "name": name, "text": ""})
+            self.items[-1]["text"] += text
+
+    def show(self, kind: str, bundle: dict[str, Any]) -> None:
+        data = {
+            mime: base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
+            for mime, value in bundle.items()
+            if mime in FORMATS
+        }
+        self.bytes_left -= 1000 + sum(map(len, data.values()))
+        self.cut |= self.bytes_left < 0
+        if self.bytes_left >= 0:
+            self.items.append({"output_type": kind, "data": data})
+
+
+class Stream(io.TextIOBase):
+    encoding = "utf-8"
+
+    def __init__(self, shell: "Shell", name: str) -> None:
+        self.shell, self.name = shell, name
+
+    def write(self, text: str) -> int:
+        self.shell.outputs.write(self.name, text)
+        return len(text)
+
+    def close(self) -> None:
+        pass
+
+
+class Publisher(DisplayPublisher):
+    def publish(self, data: Any, *_arguments: Any, **_options: Any) -> None:
+        self.shell.outputs.show("display_data", data)
+
+    def clear_output(self, wait: bool = False) -> None:
+        self.shell.outputs.items[:] = [item for item in self.shell.outputs.items if item["output_type"] == "error"]
+
+
+class ResultHook(DisplayHook):
+    def write_output_prompt(self) -> None:
+        pass
+
+    def write_format_data(self, format_dict: Any, md_dict: Any = None) -> None:
+        self.shell.outputs.show("execute_result", format_dict)
+
+    def finish_displayhook(self) -> None:
+        self._is_active = False
+
+
+class Shell(InteractiveShell):
+    outputs = Outputs()
+    _statements: tuple[Collection[int], bool, bool, Callable[[int], None]] | None = None
+    went_on = False
+    on_out_of_memory: Callable[[], object]
+
+    def run(
+        self, source: str, skip: Collection[int], only_definitions: bool, go_on: bool, announce: Callable[[int], None]
+    ) -> Outputs:
+        """Run a cell a statement at a time, announcing each. With `go_on`, definitions after a failure still run."""
+        self.outputs, self.went_on = Outputs(), False
+        sys.stdout, sys.stderr = Stream(self, "stdout"), Stream(self, "stderr")
+        self._statements = skip, only_definitions, go_on, announce
+        self.run_cell(source, store_history=True)
+        return self.outputs
+
+    async def run_ast_nodes(  # type: ignore[override]
+        self, nodelist: list[ast.stmt], cell_name: str, interactivity: str = "last_expr", **options: Any
+    ) -> bool:
+        if self._statements is None:  # a cell within a cell, as %%capture runs
+            return bool(await super().run_ast_nodes(nodelist, cell_name, interactivity, **options))
+        (skip, only_definitions, go_on, announce), self._statements = self._statements, None
+        failed = False
+        for place, node in enumerate(nodelist):
+            if place in skip or (failed and not go_on):
+                failed = True
+            elif isinstance(node, DEFINITIONS) or not (failed or only_definitions):
+                announce(place)
+                self.went_on |= failed
+                shown = interactivity if node is nodelist[-1] else "none"
+                failed |= bool(await super().run_ast_nodes([node], cell_name, shown, **options))
+        return failed
+
+    def showtraceback(self, exc_tuple: Any = None, *_arguments: Any, **_options: Any) -> None:
+        error = (exc_tuple or sys.exc_info())[1]
+        if isinstance(error, MemoryError):
+            self.on_out_of_memory()
+        name, message = type(error).__name__, str(error)[:500]
+        lines = [*failure_from(error).lines, f"{name}: {message}"]
+        self.outputs.items.append({"output_type": "error", "ename": name, "evalue": message, "traceback": lines})
+
+    def showsyntaxerror(self, *_arguments: Any, **_options: Any) -> None:
+        self.showtraceback()
+
+    showindentationerror = showsyntaxerror
+
+    def system(self, command: str) -> None:
+        print(f"Not run in grading: {command}")
+
+    def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> SList:
+        self.system(cmd)
+        return SList()
+
+    def ask_exit(self) -> None:
+        raise SystemExit
+
+    def enable_gui(self, gui: str | None = None) -> None:
+        pass
+
+    def enable_matplotlib(self, gui: str | None = None) -> tuple[None, str]:
+        """Figures are inline, whatever backend a cell asks for."""
+        return None, "inline"
+
+
+def new_shell(folder: str) -> Shell:
+    import matplotlib
+    from matplotlib.figure import Figure
+    from matplotlib_inline.backend_inline import flush_figures
+
+    from grader.grading.running.figures import png_of
+
+    config = Config({"HistoryManager": {"enabled": False}, "DisplayFormatter": {"active_types": FORMATS}})
+    shell = Shell.instance(config=config, ipython_dir=folder, displayhook_class=ResultHook, display_pub_class=Publisher)
+    matplotlib.use("module://matplotlib_inline.backend_inline")
+    matplotlib.interactive(True)
+    shell.events.register("post_execute", flush_figures)
+    shell.display_formatter.formatters["image/png"].for_type(Figure, png_of)
+    return shell
