@@ -50,8 +50,8 @@ def calibrated(nu: np.ndarray, k: np.ndarray | int, tau: float) -> np.ndarray:
 
 @cache
 def prior_of_mu(drop_nu: bool) -> np.ndarray:
-    """Per unit of ln μ, with a row for each μ."""
-    return MUS[:, None] * jeffreys(MUS[:, None], 1.0 if drop_nu else NUS)
+    """Per unit of ln μ, with a row for each μ. To drop ν, fix it at a value that keeps every mean in the table."""
+    return MUS[:, None] * jeffreys(MUS[:, None], 1e-12 if drop_nu else NUS)
 
 
 def marginal(n: int, k: int, tau: float, drop_nu: bool = False) -> np.ndarray:

@@ -113,6 +113,15 @@ def test_the_conditional_route_is_drawn_on_the_true_posterior():
         assert line.get_ydata() == pytest.approx(true, abs=1e-3)
 
 
+@pytest.mark.parametrize("k", [0, 1, 5])
+def test_the_switch_draws_the_posterior_without_the_root_of_nu(k):
+    scene = Scene(explorers(EXERCISE)["two_routes"], {})
+    scene.update({"n": 4, "k": k, "tau": 5.0, "drop_nu": True})
+    mus, heights = scene.figure.axes[1].patches[0].get_xy()[1:-2].T
+    true = mus * stats.betaprime.pdf(mus, 4.5, k, scale=5) if k else 0.5 * (mus / (mus + 5)) ** 4.5
+    assert heights == pytest.approx(true, abs=2e-3)
+
+
 def by_quadrature(mu, n, k, tau):
     def shape(x):
         return x ** (n - 0.5) / (x + tau) ** (n + k + 1)
@@ -124,7 +133,10 @@ def by_integrating_the_density(n, k, tau, level):
     def below(mu):
         return integrate.quad(master_answers(EXERCISE)["marginal_posterior"], 0, mu, args=(n, k, tau))[0]
 
-    return [optimize.brentq(lambda mu, q=q: below(mu) - q, 1e-9, 1e4) for q in ((1 - level) / 2, (1 + level) / 2)]
+    top = 1.0
+    while below(top) < (1 + level) / 2:
+        top *= 2
+    return [optimize.brentq(lambda mu, q=q: below(mu) - q, 1e-9, top) for q in ((1 - level) / 2, (1 + level) / 2)]
 
 
 @pytest.mark.parametrize(
