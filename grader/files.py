@@ -1,7 +1,9 @@
 """Writing a file whole or not at all."""
 
 import os
-from collections.abc import Iterator
+import time
+import zipfile
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,7 +20,8 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
                 os.fsync(file.fileno())
         draft.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        if draft.is_file():
+            draft.unlink()
 
 
 def write_file(path: Path, content: bytes, *, durable: bool = True) -> None:
@@ -29,3 +32,12 @@ def write_file(path: Path, content: bytes, *, durable: bool = True) -> None:
 def draft_of(path: Path) -> Path:
     # A fixed name lets the next run clear up after one that was killed.
     return path.with_name(f".draft-{path.name}")
+
+
+def write_zip(path: Path, files: Mapping[str, bytes]) -> None:
+    """A file that starts with #! is made executable."""
+    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        for name, content in files.items():
+            entry = zipfile.ZipInfo(name, time.localtime()[:6])
+            entry.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)

@@ -1,6 +1,7 @@
 """notebooks/ from solutions/."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import nbformat
@@ -13,7 +14,7 @@ from grader.authoring.masters import labelled, read_master
 from grader.authoring.refresh import refresh
 from grader.authoring.release import course_config, release_of
 from grader.authoring.slips import refuse, slips_in
-from grader.compare.key import KEY_FILE, dump_key, read_key
+from grader.compare.key import KEY_FILE, Key, dump_key, read_key
 from grader.compare.side_files import load
 from grader.errors import Problem
 from grader.files import write_file
@@ -26,16 +27,23 @@ def notebook_bytes(notebook: NotebookNode) -> bytes:
     return (nbformat.writes(notebook) + "\n").encode()
 
 
-def files_of(course: Course, exercise: Exercise, *, run_master: bool = False) -> Files:
+def practice_key(exercise: Exercise) -> Key | None:
+    """The committed key, with whatever is no longer true of it drawn again. An ordinary assignment has none."""
+    if not exercise.is_declared:
+        return None
+    master, path = read_master(exercise.masters[0]), exercise.folder / KEY_FILE
+    key = make_key(exercise, "practice", read_key(path) if path.exists() else None)
+    refuse(exercise.name, slips_in(master, key, _explorers(exercise)))
+    return key
+
+
+def files_of(course: Course, exercise: Exercise, key: Key | None, *, run_master: bool = False) -> Files:
     """Everything that the build writes for one exercise. Only `run_master` writes anything itself: the key."""
     files: Files = {}
     masters = {path: read_master(path) for path in exercise.masters}
-    if exercise.is_declared:
+    if key:
         [(path, master)] = masters.items()
-        key_path = exercise.folder / KEY_FILE
-        key = make_key(exercise, "practice", read_key(key_path) if key_path.exists() else None)
-        refuse(exercise.name, slips_in(master, key, _explorers(exercise)))
-        files[key_path] = dump_key(key).encode()
+        files[exercise.folder / KEY_FILE] = dump_key(key).encode()
         if run_master:
             write(files)
             refresh(master, exercise)
@@ -43,7 +51,7 @@ def files_of(course: Course, exercise: Exercise, *, run_master: bool = False) ->
         files[path] = notebook_bytes(masters[path])
 
     release = course.notebooks / exercise.name
-    files |= {path: None for path in release.rglob("*") if path.is_file() and not LITTER.intersection(path.parts)}
+    files |= dict.fromkeys(_files_in(release))
     for side in {*exercise.side_files(), *[Path(KEY_FILE)] * exercise.is_declared}:
         files[release / side] = files.get(exercise.folder / side) or (exercise.folder / side).read_bytes()
     for path, master in masters.items():
@@ -56,6 +64,17 @@ def _explorers(exercise: Exercise) -> set[str]:
         return set(vars(load(exercise.folder, "explorers"))) if (exercise.folder / "explorers.py").exists() else set()
     except Exception as error:
         raise Problem(f"{exercise.name}: {exercise.explain(error)}") from error
+
+
+def index_and_strays(course: Course, pending: Files) -> Files:
+    """The index, and the end of what was built from an exercise that has since been removed."""
+    gone = [folder for folder in course.notebooks.glob("*/") if not (course.solutions / folder.name).exists()]
+    strays: Files = {path: None for folder in gone if (folder / KEY_FILE).exists() for path in _files_in(folder)}
+    return strays | {course.notebooks / "index.ipynb": index_bytes(course.exercises(), course, pending)}
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return [p for p in folder.rglob("*") if p.is_file() and not LITTER.intersection(p.relative_to(folder).parts)]
 
 
 def index_bytes(exercises: Sequence[Exercise], course: Course, pending: Files) -> bytes:
@@ -80,5 +99,7 @@ def write(files: Files) -> None:
     for path in list(differing(files)):
         if (content := files[path]) is None:
             path.unlink()
+            with suppress(OSError):
+                path.parent.rmdir()
         else:
             write_file(path, content)

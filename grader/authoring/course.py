@@ -97,7 +97,7 @@ class Course:
 
     def exercises(self, names: Sequence[str] = ()) -> list[Exercise]:
         """All of them, or those named. The start of a name will do, such as 03."""
-        folders = sorted(path for path in self.solutions.iterdir() if path.is_dir() and path.name not in LITTER)
+        folders = sorted(path for path in self.solutions.iterdir() if path.is_dir() and path.name[0] not in "._")
         everything = [Exercise(folder) for folder in folders if any(folder.glob("*.ipynb")) or any(folder.glob("*.py"))]
         chosen = []
         for name in (Path(name).name for name in names):

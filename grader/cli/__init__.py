@@ -1,25 +1,22 @@
 """The `grader` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
-import argparse
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
 
-from grader.cli import authors, marking
+from grader.cli import authors, marking, start
+from grader.cli.parser import Commands, Parser
 from grader.errors import Problem
-
-
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message}. See: {self.prog} --help\n")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = Parser(prog="grader", description="Teach, write and grade a course of Jupyter notebooks.")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    marking.add_commands(commands)
-    authors.add_commands(commands)
-    args = parser.parse_args(arguments)
+    commands = Commands(parser)
+    for group in (start, authors, marking):
+        group.add_commands(commands)
+    args, unknown = parser.parse_known_args(arguments)
+    if unknown and "passed_on" not in args:
+        parser.error(f"unrecognised arguments: {' '.join(unknown)}")
+    args.passed_on = unknown
     # jsonschema, which nbformat uses, spends most of a second building this optional parser of web addresses.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:

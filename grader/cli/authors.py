@@ -1,34 +1,103 @@
 """The commands for writing exercises."""
 
 import argparse
-from typing import Any
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
 
+from grader.cli.parser import Commands
 from grader.errors import Problem
 
+if TYPE_CHECKING:
+    from grader.authoring.course import Course, Exercise
+    from grader.grading.running.launch import Launcher
 
-def add_commands(commands: Any) -> None:
-    about = "make the students' notebooks and practice keys from solutions/"
-    build = commands.add_parser("build", help=about, description=about)
-    build.add_argument(
-        "exercises", nargs="*", metavar="EXERCISE", help="a name or its start, such as 03 (default: all)"
-    )
+NAMES = "a name or its start, such as 03 (default: all)"
+
+
+def add_commands(commands: Commands) -> None:
+    new = commands.add("new", _new, "start a small working exercise in solutions/NAME", "grader new 07_errors")
+    new.add_argument("name", metavar="NAME", help="letters, digits, _ and -")
+
+    build = commands.add("build", _build, "make notebooks/ from solutions/, and look for slips", "grader build 03")
+    build.add_argument("exercises", nargs="*", metavar="EXERCISE", help=NAMES)
     mode = build.add_mutually_exclusive_group()
     mode.add_argument("--check", action="store_true", help="write nothing, and fail if anything is out of date")
     mode.add_argument("--refresh", action="store_true", help="also run the masters again and store their outputs")
-    build.set_defaults(run=_build)
+
+    about = "zip all that students need, and no solution"
+    handout = commands.add("handout", _handout, about, "grader handout -o week1.zip 01")
+    handout.add_argument("-o", "--output", type=zip_path, required=True, metavar="FILE.zip", help="the zip to write")
+    handout.add_argument("exercises", nargs="*", metavar="EXERCISE", help=NAMES)
+
+
+def zip_path(text: str) -> Path:
+    if not text.lower().endswith(".zip"):
+        raise argparse.ArgumentTypeError("give a name that ends in .zip")
+    return Path(text)
+
+
+def _new(args: argparse.Namespace) -> None:
+    from grader.authoring.course import Course
+    from grader.authoring.starting import start_exercise
+
+    course = Course.here()
+    _built(course, [start_exercise(course, args.name)], refresh=True)
+    print(f"Made solutions/{args.name}. Edit its notebook and questions.py, then run: grader build {args.name}")
 
 
 def _build(args: argparse.Namespace) -> None:
-    from grader.authoring import build
     from grader.authoring.course import Course
 
     course = Course.here()
-    files: build.Files = {}
-    for exercise in course.exercises(args.exercises):
-        files |= build.files_of(course, exercise, run_master=args.refresh)
-    files[course.notebooks / "index.ipynb"] = build.index_bytes(course.exercises(), course, files)
-    changed = [str(path.relative_to(course.root)) for path in build.differing(files)]
+    changed = _built(course, course.exercises(args.exercises), refresh=args.refresh, write=not args.check)
     if args.check and changed:
         raise Problem(f"Out of date: {', '.join(changed)}. Run: grader build")
-    build.write(files)
     print("\n".join(f"wrote {name}" for name in changed) or "Everything is up to date.")
+
+
+def _handout(args: argparse.Namespace) -> None:
+    from grader.authoring.course import Course
+
+    course = Course.here()
+    exercises = course.exercises(args.exercises)
+    _built(course, exercises)
+    from grader.authoring.handout import write_handout
+
+    write_handout(course, exercises, args.output)
+    print(f"Wrote {args.output}, with {', '.join(exercise.name for exercise in exercises)}.")
+
+
+def _built(
+    course: "Course", exercises: "Sequence[Exercise]", *, refresh: bool = False, write: bool = True
+) -> list[str]:
+    """The files that were out of date. Nothing reaches notebooks/ while any exercise has a slip."""
+    from grader.grading.running.launch import Guarding, NoGuards, Trusting
+
+    try:
+        with closing(Guarding([course.root])) as launcher:
+            return _built_with(launcher, course, exercises, refresh, write)
+    except NoGuards:
+        with closing(Trusting()) as unguarded:  # masters are the author's own code
+            return _built_with(unguarded, course, exercises, refresh, write)
+
+
+def _built_with(
+    launcher: "Launcher", course: "Course", exercises: "Sequence[Exercise]", refresh: bool, write: bool
+) -> list[str]:
+    from grader.authoring import build
+    from grader.authoring.slips import refuse
+    from grader.grading.rehearsal import rehearse
+
+    files: build.Files = {}
+    for exercise in exercises:
+        key = build.practice_key(exercise)
+        if key:
+            refuse(exercise.name, rehearse(course, exercise, key, launcher))
+        files |= build.files_of(course, exercise, key, run_master=refresh)
+    files |= build.index_and_strays(course, files)
+    changed = [str(path.relative_to(course.root)) for path in build.differing(files)]
+    if write:
+        build.write(files)
+    return changed

@@ -8,18 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from grader.cli import outputs
+from grader.cli.authors import zip_path
+from grader.cli.parser import Commands
 from grader.errors import Problem
 from grader.grading.running.limits import TimeLimits
 
 
-def add_commands(commands: Any) -> None:
+def add_commands(commands: Commands) -> None:
     about = "grade a notebook, a folder or an LMS's zip, and write marks, feedback and a report"
-    grade = commands.add_parser(
-        "grade",
-        help=about,
-        description=about,
-        epilog="example: grader grade submissions.zip --roster gradebook.csv --out week3",
-    )
+    grade = commands.add("grade", _grade, about, "grader grade submissions.zip --roster gradebook.csv --out week3")
     grade.add_argument("path", type=Path, metavar="PATH", help="in a plain folder, each student has a subfolder")
     grade.add_argument("--jobs", type=positive(int), metavar="N", help="notebooks at a time (default: one a core)")
     grade.add_argument(
@@ -33,12 +30,14 @@ def add_commands(commands: Any) -> None:
         "--trust-submissions", action="store_true", help="run students' code without the guards, with all your rights"
     )
     outputs.add_options(grade)
-    grade.set_defaults(run=_grade)
 
     about = "write marks, feedback and the report again, after marking by hand"
-    export = commands.add_parser("export", help=about, description=about)
-    outputs.add_options(export)
-    export.set_defaults(run=_export)
+    outputs.add_options(commands.add("export", _export, about, "grader export --out week3"))
+
+    about = "zip an autograder for Gradescope"
+    gradescope = commands.add("gradescope", _gradescope, about, "grader gradescope 01 -o autograder.zip")
+    gradescope.add_argument("exercise", metavar="EXERCISE", help="a name or its start, such as 03")
+    gradescope.add_argument("-o", "--output", type=zip_path, required=True, metavar="FILE.zip", help="the zip to write")
 
 
 def positive(kind: type) -> Any:
@@ -102,3 +101,18 @@ def _export(args: argparse.Namespace) -> None:
     outputs.check_options(args)
     with locked(course), opened(course) as db:
         print(outputs.write_outputs(course.root, args, read_marks(db, course), None, (), _cores()))
+
+
+def _gradescope(args: argparse.Namespace) -> None:
+    from grader.authoring.course import Course
+    from grader.grading.gradebook.database import locked
+    from grader.grading.gradescope.bundle import write_bundle
+    from grader.grading.schemes import Schemes
+
+    course = Course.here()
+    [exercise] = course.exercises([args.exercise])
+    with locked(course):
+        scheme = Schemes(course)[exercise.name]
+    write_bundle(scheme, args.output)
+    points = sum(question.points for question in scheme.key.checked) if scheme.key else 0
+    print(f"Wrote {args.output}. Set the autograder's points to {points:g}. It holds the grading key: keep it private.")

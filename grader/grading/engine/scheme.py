@@ -9,6 +9,7 @@ from typing import Any
 
 from grader.compare.key import Key
 from grader.compare.side_files import load_apparatus
+from grader.grading.engine.reading import Cell, Notebook
 
 RULES = 1  # raise this with any change to the engine that can change a mark, so that all are graded again
 
@@ -51,6 +52,10 @@ class Release:
     name: str
     parts: list[Part]
     kernel: dict[str, str]
+
+    @property
+    def untouched(self) -> Notebook:
+        return Notebook([Cell(part.kind, part.source, part.id, part.grade_id) for part in self.parts])
 
 
 @dataclass(frozen=True)

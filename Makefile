@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+PYTEST := $(BIN)/python -m pytest -q -n 2
+
+.PHONY: lab test lint refresh
+
+lab: $(READY)
+	$(BIN)/grader lab $(ARGS)
+
+test: $(READY)
+	$(BIN)/grader build --check
+	$(PYTEST) --dist loadscope --nbval solutions/*/*.ipynb notebooks/*/*.ipynb
+	$(PYTEST) --dist loadgroup tests
+
+# An exercise's folder is no Python identifier, so mypy is given a copy under one that is.
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy grader benchmarks
+	copies=$$(mktemp -d) && trap 'rm -r "$$copies"' EXIT && \
+	for folder in solutions/*/ templates/*/ docs/example/; do \
+		copy="$$copies/exercise_$$(basename $$folder)"; cp -r $$folder "$$copy" && touch "$$copy/__init__.py"; \
+	done && $(BIN)/mypy "$$copies"/*
+
+refresh: $(READY)
+	$(BIN)/grader build --refresh
+
+$(READY): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit("This needs Python 3.11 or later." if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[test,lint]'
+	touch $@

@@ -1,0 +1,36 @@
+"""work/, where a student's own copies are."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from grader.authoring.course import LITTER, Course
+from grader.errors import Problem
+from grader.files import write_file
+
+
+def prepare_work(course: Course) -> Path:
+    """Copy what is new. An exercise's notebook is never replaced, and another file only if it is as it was copied."""
+    if not (course.notebooks / "index.ipynb").exists():
+        raise Problem("notebooks/ has not been built. Run: grader build")
+    work = course.root / "work"
+    record = work / ".copied.json"
+    copied = json.loads(record.read_bytes()) if record.exists() else {}
+    for source in course.notebooks.rglob("*"):
+        name = source.relative_to(course.notebooks)
+        if not source.is_file() or LITTER.intersection(name.parts):
+            continue
+        target = work / name
+        if target.exists():
+            now = _digest(target)
+            is_notebook = name.suffix == ".ipynb"
+            if (is_notebook and name.parent.name) or copied.get(name.as_posix(), None if is_notebook else now) != now:
+                continue
+        write_file(target, source.read_bytes(), durable=False)
+        copied[name.as_posix()] = _digest(target)
+    write_file(record, json.dumps(copied).encode())
+    return work
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()

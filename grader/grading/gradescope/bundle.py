@@ -1,0 +1,36 @@
+"""The autograder's zip. It holds the grading key, and neither the closed forms, the master nor the secret."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from grader.authoring.handout import LIBRARIES
+from grader.authoring.starting import PACKAGE
+from grader.compare.key import dump_key
+from grader.errors import Problem
+from grader.files import write_zip
+from grader.grading.engine.scheme import Scheme
+
+ENGINE = ["ipython", "matplotlib-inline", "nh3", "psutil", "pyseccomp", "rapidfuzz"]
+SCRIPTS = {"setup.sh": "setup.sh", "run_autograder": "run_autograder.sh"}
+
+
+def write_bundle(scheme: Scheme, path: Path) -> None:
+    if not scheme.key:
+        raise Problem(
+            f"{scheme.exercise} has no questions.py, and a Gradescope autograder needs one. Use: grader grade"
+        )
+    here = Path(__file__).parent
+    start = b"#!/usr/bin/env bash\n" + (here / "locate.sh").read_bytes()
+    libraries = [library for library in LIBRARIES + ENGINE if not library.startswith("jupyterlab")]
+    files = {name: start + (here / source).read_bytes() for name, source in SCRIPTS.items()} | {
+        "requirements.txt": "".join(f"{library}\n" for library in libraries).encode(),
+        "private/grading_key.json": dump_key(scheme.key).encode(),
+        "private/release.json": json.dumps(asdict(scheme.releases[0])).encode(),
+    }
+    for name in scheme.side_files:
+        files[f"private/exercise/{name.as_posix()}"] = (scheme.folder / name).read_bytes()
+    for source in sorted(PACKAGE.rglob("*.py")):
+        if not source.is_relative_to(PACKAGE / "shipped"):
+            files[source.relative_to(PACKAGE.parent).as_posix()] = source.read_bytes()
+    write_zip(path, files)
