@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/ready
 PYTEST := $(BIN)/python -m pytest -q -n 2
 
-.PHONY: lab test lint refresh
+.PHONY: lab test test-installed lint refresh
 
 lab: $(READY)
 	$(BIN)/grader lab $(ARGS)
@@ -11,7 +11,11 @@ lab: $(READY)
 test: $(READY)
 	$(BIN)/grader build --check
 	$(PYTEST) --dist loadscope --nbval solutions/*/*.ipynb notebooks/*/*.ipynb
-	$(PYTEST) --dist loadgroup tests
+	$(PYTEST) --dist loadgroup tests -m "not installs"
+
+# These download packages into new environments. One installs from git, and so tests what is committed.
+test-installed: $(READY)
+	$(PYTEST) tests/installed
 
 # An exercise's folder is no Python identifier, so mypy is given a copy under one that is.
 lint: $(READY)

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import nbformat
+
 from checkout import COURSE, ROOT, cell_named, master, practice_key, release
 
 FIRST = "01_bayes_factor"
@@ -30,7 +31,9 @@ def new_course(folder, *exercises):
 
 
 def run(folder, program, *arguments, ok=True, **options):
-    done = subprocess.run([SCRIPTS / program, *map(str, arguments)], cwd=folder, capture_output=True, text=True, **options)
+    done = subprocess.run(
+        [SCRIPTS / program, *map(str, arguments)], cwd=folder, capture_output=True, text=True, **options
+    )
     assert (done.returncode == 0) == ok, done.stdout + done.stderr
     return done
 
@@ -82,3 +85,14 @@ def marks(course, out="results"):
 
 def scores(course, out="results"):
     return {(row["student"], row["question"]): row["score"] for row in rows(course / out / "questions.csv")}
+
+
+def without_landlock():
+    """As on a kernel that is too old for it."""
+    import errno
+
+    import pyseccomp
+
+    rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+    rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), 444)
+    rules.load()

@@ -72,7 +72,7 @@ def _leaks(cells: list[tuple[int, NotebookNode]], key: Key) -> Iterator[str]:
         elif cell.cell_type == "code":
             for name in key.questions.keys() & defined_in(cell.source):
                 marked.add(name)
-                if BEGIN not in cell.source or _gives_away(public, name):
+                if _gives_away(public, name) or not any(map(_is_work, _REGION.findall(cell.source))):
                     yield f"cell {number}: the solution to {name} is left outside its markers"
     for question in key.checked:
         if question.id not in marked:
@@ -84,3 +84,8 @@ def _gives_away(public: str, name: str) -> bool:
     body = re.search(rf"^def {name}\(.*\n((?:[ \t)].*\n|\n)*)", public + "\n", re.M)
     code = re.sub(r'(?s)""".*?"""', "", body[1]) if body else ""
     return bool(re.search(rf"^{name} *=", public, re.M) or re.search(r"^    return .*[-+*/]", code, re.M))
+
+
+def _is_work(region: str) -> bool:
+    """Whether what is between the markers does more than pass on a name."""
+    return not re.fullmatch(r"\s*(pass|(return|\w+ *=) *[A-Za-z_]\w*)?\s*", region)

@@ -59,5 +59,5 @@ def evaluate(expression: sympy.Expr, names: tuple[str, ...], *values: Any) -> An
             return compiled(expression, names, "mpmath")(*exact)
     except Exception:
         # Slower, but it knows infinite sums and every function that SymPy has.
-        given = {symbol: sympy.S(values[names.index(str(symbol))]) for symbol in expression.free_symbols}
-        return expression.subs(given).evalf(20)
+        given = {symbol: sympy.Rational(str(values[names.index(str(symbol))])) for symbol in expression.free_symbols}
+        return expression.subs(given).doit().evalf(20)

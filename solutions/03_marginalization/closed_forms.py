@@ -1,13 +1,7 @@
 """N ~ Poisson(mu nu) and K ~ Poisson(tau nu), with Jeffreys' priors for nu and for mu given nu."""
 
-from pathlib import Path
-
 import numpy as np
 from scipy import special, stats
-
-from grader.authoring import load
-
-conditioning = load(Path(__file__).parents[1] / "02_conditioning", "closed_forms")
 
 
 def nuisance_prior(nu: float, tau: float) -> float:
@@ -52,9 +46,9 @@ def reference_prior(mu: float, m: int, tau: float) -> float:
 
 
 def marginal_interval(n: int, k: int, tau: float, level: float) -> tuple[float, float]:
-    """Exchanging the counts inverts mu / tau, and turns one end into the other."""
-    tail = (1 - level) / 2
+    """mu / tau is p / (1 − p) for p ~ Beta(n + ½, k + ½). Each of the two is found from its own tail."""
+    tail, a, b = (1 - level) / 2, n + 0.5, k + 0.5
     return (
-        tau * conditioning.odds_quantile(n + 0.5, k + 0.5, tail),
-        tau / conditioning.odds_quantile(k + 0.5, n + 0.5, tail),
+        float(tau * special.betaincinv(a, b, tail) / special.betainccinv(b, a, tail)),
+        float(tau * special.betainccinv(a, b, tail) / special.betaincinv(b, a, tail)),
     )

@@ -5,8 +5,9 @@ import copy
 
 import nbformat
 import pytest
-from checkout import cell_named, release
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
+
+from checkout import cell_named, release
 from teaching import FIRST, answered, as_bytes, automatic_points, grader, hand_in, marks, new_course, rows, with_cell
 
 pytestmark = pytest.mark.xdist_group("fairness")
@@ -126,18 +127,25 @@ REPAIRED = {
     "check deleted and the name reused": changed(delete("log_bayes_factor"), append("log_bayes_factor = 3.0")),
     "check edited": changed(edit("bayes_factor", "print('skipped')")),
     "check given another name": changed(
-        edit("log_bayes_factor-answer", cell_named(answered(), "log_bayes_factor-answer").source.replace("log_bayes_factor", "mine")),
+        edit(
+            "log_bayes_factor-answer",
+            cell_named(answered(), "log_bayes_factor-answer").source.replace("log_bayes_factor", "mine"),
+        ),
         edit("log_bayes_factor", 'grader.check("log_bayes_factor", mine)'),
     ),
     "answer in a new cell": changed(retype("bayes_factor-answer", new_code_cell)),
     "answer in a new cell below its check": changed(retype("bayes_factor-answer", new_code_cell, offset=3)),
-    "expression in a new cell, its symbols deleted": changed(retype("marginal_likelihood-answer", new_code_cell, M1_ALONE)),
+    "expression in a new cell, its symbols deleted": changed(
+        retype("marginal_likelihood-answer", new_code_cell, M1_ALONE)
+    ),
     "answer above the stub": changed(leave_stub_and_type_below("bayes_factor-answer", new_code_cell, 0)),
     "written answer in a new cell": changed(retype(WRITTEN, new_markdown_cell)),
     "written answer below the stub": changed(leave_stub_and_type_below(WRITTEN, new_markdown_cell, 1)),
     "answer turned into Markdown": changed(turn_into("bayes_factor-answer", "markdown")),
     "answer turned into raw text": changed(turn_into("bayes_factor-answer", "raw")),
-    "answer in Markdown without metadata": changed(turn_into("bayes_factor-answer", "markdown"), strip_metadata, drop_ids),
+    "answer in Markdown without metadata": changed(
+        turn_into("bayes_factor-answer", "markdown"), strip_metadata, drop_ids
+    ),
     "written answer turned into code": changed(turn_into(WRITTEN, "code")),
     "import in a locked cell": changed(
         edit("bayes_factor-answer", NEEDS_MATH),
@@ -229,7 +237,10 @@ def course(tmp_path_factory):
     hand_in(course / "in/two", answered(), f"Copy of {FIRST}.ipynb")
     hand_in(course / "in/two", release(FIRST))
     hand_in(course / "in/wrong", answered(bayes_factor="def bayes_factor(n, b, s_max):\n    return 1.0"))
-    hand_in(course / "in/elsewhere", changed(edit(WRITTEN, "YOUR ANSWER HERE"), lambda n: n.cells.append(new_markdown_cell("It cancels."))))
+    hand_in(
+        course / "in/elsewhere",
+        changed(edit(WRITTEN, "YOUR ANSWER HERE"), lambda n: n.cells.append(new_markdown_cell("It cancels."))),
+    )
     grader(course, "grade", "in", "--timeout", 2)
     return course
 
@@ -278,7 +289,9 @@ def test_an_untouched_notebook_gets_nothing_and_awaits_nothing(course):
 
 
 def test_a_wrong_answer_loses_its_own_points_and_those_of_what_calls_it(course):
-    lost = [r["question"] for r in rows(course / "results/questions.csv") if r["student"] == "wrong" and r["score"] == "0"]
+    lost = [
+        r["question"] for r in rows(course / "results/questions.csv") if r["student"] == "wrong" and r["score"] == "0"
+    ]
     assert lost == ["bayes_factor", "posterior_probability_signal", "best_cutoff"]
 
 

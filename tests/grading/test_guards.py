@@ -8,8 +8,9 @@ import sys
 import nbformat
 import psutil
 import pytest
+
 from checkout import cell_named, master, release
-from teaching import FIRST, answered, automatic_points, grader, hand_in, marks, new_course, with_cell
+from teaching import FIRST, answered, automatic_points, grader, hand_in, marks, new_course, with_cell, without_landlock
 
 pytestmark = pytest.mark.xdist_group("guards")
 
@@ -190,15 +191,7 @@ def test_without_the_guards_grading_stops_and_trusting_gives_the_same_marks(tmp_
     assert "--trust-submissions" in refusal.stderr
     assert not (course / "autograded").exists()
     grader(course, "grade", "in", "--trust-submissions", preexec_fn=without_landlock)
-    assert {name: float(row["score"]) for name, row in marks(course).items()} == {"crashes": automatic_points(), "lookup": 0}
-
-
-def without_landlock():
-    """As on a kernel that is too old for it."""
-    import errno
-
-    import pyseccomp
-
-    rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
-    rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), 444)
-    rules.load()
+    assert {name: float(row["score"]) for name, row in marks(course).items()} == {
+        "crashes": automatic_points(),
+        "lookup": 0,
+    }

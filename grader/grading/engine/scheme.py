@@ -1,6 +1,7 @@
 """The marking scheme: all that the engine knows of an exercise. It holds keys and no closed form."""
 
 import hashlib
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -82,7 +83,9 @@ class Scheme:
     @cached_property
     def digest(self) -> str:
         cells = [(r.name, part.recorded, sorted(part.label.items())) for r in self.releases for part in r.parts]
-        digest = hashlib.sha256(repr((RULES, cells, self.key)).encode())
+        # A closed form's last digits differ between machines, which is no reason to grade again.
+        key = re.sub(r"\d+\.\d{9,}", lambda number: f"{float(number[0]):.8g}", repr(self.key))
+        digest = hashlib.sha256(repr((RULES, cells, key)).encode())
         for name in self.side_files:
             digest.update((self.folder / name).read_bytes())
         return digest.hexdigest()

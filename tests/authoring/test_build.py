@@ -1,0 +1,197 @@
+import json
+import shutil
+from contextlib import chdir
+
+import nbformat
+import pytest
+
+from checkout import COURSE, EXERCISES, ROOT, cell_named, master, release
+from grader.cli import main
+from teaching import FIRST, grader, new_course, run
+
+NAME = "07_mean"
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    course = new_course(tmp_path_factory.mktemp("course"))
+    grader(course, "new", NAME)
+    return course
+
+
+@pytest.fixture
+def course(made, tmp_path):
+    return shutil.copytree(made, tmp_path / "course")
+
+
+def replace_in(path, old, new):
+    if path.suffix == ".ipynb":
+        notebook = nbformat.read(path, 4)
+        cell = next(cell for cell in notebook.cells if old in cell.source)
+        cell.source = cell.source.replace(old, new)
+        nbformat.write(notebook, path)
+    else:
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+
+
+def build(course, capsys, *arguments):
+    with chdir(course):
+        return main(["build", *arguments]), capsys.readouterr().err
+
+
+def released(course):
+    return {path: path.read_bytes() for path in (course / "notebooks").rglob("*") if path.is_file()}
+
+
+MASTER = f"{NAME}.ipynb"
+SOLUTION = "    ### BEGIN SOLUTION\n    return sigma / np.sqrt(n)\n    ### END SOLUTION"
+SLIPS = {
+    "a check with no question": (
+        MASTER,
+        "grader.progress()",
+        'grader.check("nothing", nothing)',
+        '"nothing" has no question',
+    ),
+    "a question with no check": (
+        MASTER,
+        'grader.check("standard_error", standard_error)',
+        "pass",
+        "needs one check cell",
+    ),
+    "a check that is not alone": (
+        MASTER,
+        'standard_error", standard_error)',
+        'standard_error", standard_error);',
+        "nothing else",
+    ),
+    "a wrong master": (MASTER, "sigma / np.sqrt(n)", "sigma / n", "the master fails the check of standard_error"),
+    "a master that raises": (MASTER, "grader.progress()", "1 / 0", "the master fails: ZeroDivisionError"),
+    "a cell that needs an answer": (MASTER, "grader.progress()", "standard_error(1, 4)", "Run All fails"),
+    "no markers": (MASTER, SOLUTION, "    return sigma / np.sqrt(n)", "outside its markers"),
+    "markers round nothing": (
+        MASTER,
+        SOLUTION,
+        "    e = sigma / np.sqrt(n)\n" + SOLUTION.replace("sigma / np.sqrt(n)", "e"),
+        "outside its markers",
+    ),
+    "a misspelt marker": (MASTER, "### BEGIN SOLUTION", "### Begin solution", "misspelt"),
+    "an untagged solution": (MASTER, "You read a noisy", "**Worked solution.** You read", 'the tag "solution"'),
+    "a mistake that is right": (
+        "questions.py",
+        "sigma**2 / n",
+        "sigma / n**0.5",
+        '"no square root" cannot be told from the right',
+    ),
+    "two mistakes alike": (
+        "questions.py",
+        "sigma * n**0.5",
+        "sigma**2 / n",
+        '"sum for mean" cannot be told from "no square root"',
+    ),
+    "an error in questions.py": ("questions.py", "points=2,", "points=two,", "questions.py, line"),
+    "an unknown explorer": (MASTER, 'explore("scatter")', 'explore("scater")', 'explore("scater")'),
+}
+
+
+@pytest.mark.xdist_group("build")
+@pytest.mark.parametrize("slip", SLIPS)
+def test_the_build_names_a_slip_and_releases_nothing(course, capsys, slip):
+    file, old, new, words = SLIPS[slip]
+    before = released(course)
+    replace_in(course / "solutions" / NAME / file, old, new)
+    status, message = build(course, capsys)
+    assert status == 1
+    assert words in message
+    assert released(course) == before
+
+
+@pytest.mark.xdist_group("build")
+def test_check_fails_on_stale_text_and_writes_nothing(course, capsys):
+    assert build(course, capsys, "--check")[0] == 0
+    replace_in(course / "solutions" / NAME / MASTER, "noisy", "cheap")
+    before = released(course)
+    assert "Out of date" in build(course, capsys, "--check")[1]
+    assert released(course) == before
+
+
+@pytest.mark.xdist_group("build")
+def test_a_key_that_differs_by_rounding_is_kept(course, capsys):
+    for folder in ("solutions", "notebooks"):
+        path = course / folder / NAME / "key.json"
+        value = json.loads(path.read_text())["questions"]["standard_error"]["probes"][0]["expected"]
+        replace_in(path, repr(value), repr(value * (1 + 1e-12)))
+    assert build(course, capsys, "--check")[0] == 0
+
+
+@pytest.mark.xdist_group("build")
+def test_an_instructors_stray_files_stay_private(course, capsys):
+    for name in ("notes.txt", "scratch.py", "questions.py~", f"{NAME}.html", f"{NAME}-Copy1.ipynb", "readings.csv"):
+        (course / "solutions" / NAME / name).write_text("{}")
+    assert build(course, capsys)[0] == 0
+    assert {path.name for path in released(course)} == {
+        "index.ipynb",
+        MASTER,
+        "explorers.py",
+        "key.json",
+        "readings.csv",
+    }
+
+
+@pytest.mark.xdist_group("build")
+def test_a_removed_exercise_leaves_notebooks_and_the_index(course, capsys):
+    shutil.rmtree(course / "solutions" / NAME)
+    assert build(course, capsys)[0] == 0
+    assert [path.name for path in released(course)] == ["index.ipynb"]
+    assert NAME not in (course / "notebooks/index.ipynb").read_text()
+
+
+@pytest.fixture
+def first(tmp_path):
+    course = new_course(tmp_path, FIRST)
+    shutil.copytree(COURSE.notebooks / FIRST, course / "notebooks" / FIRST)
+    return course
+
+
+def test_a_broken_closed_form_fails_the_check_of_the_build(first, capsys):
+    assert build(first, capsys)[0] == build(first, capsys, "--check")[0] == 0
+    replace_in(
+        first / "solutions" / FIRST / "closed_forms.py",
+        "special.logit(prior_signal)",
+        "special.logit(prior_signal) + 1e-4",
+    )
+    status, message = build(first, capsys, "--check")
+    assert status == 1
+    assert "posterior_probability_signal" in message
+
+
+def test_a_broken_master_answer_fails_nbval(first):
+    path = first / "solutions" / FIRST / f"{FIRST}.ipynb"
+    replace_in(path, "weight + 1 - prior_signal", "weight + 1")
+    assert "Cell outputs differ" in run(first, "pytest", "--nbval", path, ok=False).stdout
+
+
+def test_the_guides_example_builds_and_runs(tmp_path):
+    course = new_course(tmp_path)
+    shutil.copytree(ROOT / "docs/example", course / "solutions/error_propagation")
+    grader(course, "build")
+    run(course, "pytest", "--nbval", *course.glob("*/error_propagation/*.ipynb"))
+
+
+@pytest.mark.parametrize("exercise", EXERCISES, ids=lambda exercise: exercise.name)
+def test_no_line_of_a_solution_reaches_a_student(exercise):
+    stubs = release(exercise.name)
+    given = [cell.source for cell in stubs.cells]
+    given += [
+        path.read_text() for path in (COURSE.notebooks / exercise.name).rglob("*") if path.suffix in (".py", ".json")
+    ]
+    secret = []
+    for cell in master(exercise.name).cells:
+        if "solution" in cell.metadata.get("tags", ()) and cell.cell_type == "markdown":
+            secret += cell.source.splitlines()
+        elif cell.metadata.get("nbgrader", {}).get("solution"):
+            stub = cell_named(stubs, cell.metadata.nbgrader.grade_id).source.splitlines()
+            secret += [line for line in cell.source.splitlines() if line not in stub]
+    secret = [line.strip() for line in secret if len(line.strip()) > 35]
+    assert secret
+    assert not [line for line in secret if any(line in text for text in given)]

@@ -1,0 +1,80 @@
+import subprocess
+
+import pytest
+
+from checkout import NAMES
+from grader.authoring.course import Course
+from grader.authoring.workspace import prepare_work
+from teaching import FIRST, grader
+
+COMMANDS = ["init", "lab", "new", "build", "handout", "grade", "export", "gradescope"]
+
+
+@pytest.fixture
+def course(tmp_path):
+    grader(tmp_path, "init", "course")
+    return tmp_path / "course"
+
+
+def test_init_makes_the_course_and_never_overwrites(course):
+    assert sorted(path.name for path in (course / "solutions").iterdir()) == NAMES
+    mine = [course / "solutions" / FIRST / "questions.py", course / "nbgrader_config.py"]
+    for path in mine:
+        path.write_text("# mine")
+    (course / ".gitignore").write_text("slides/")
+    grader(course, "init", ".")
+    assert [path.read_text() for path in mine] == ["# mine"] * 2
+    assert {"slides/", "/.grader/"} <= set((course / ".gitignore").read_text().splitlines())
+
+
+def test_git_ignores_student_data_and_the_secret(course):
+    private = [".grader/secret", "gradebook.db", "submitted/a/b", "autograded/a/b", "results/marks.csv", "week3.zip"]
+    private += ["roster.csv", "work/index.ipynb", "feedback/a/b"]
+    subprocess.run(["git", "init", "-q"], cwd=course, check=True)
+    paths = [*private, f"solutions/{FIRST}/data.csv"]
+    ignored = subprocess.run(["git", "check-ignore", *paths], cwd=course, capture_output=True, text=True).stdout
+    assert ignored.split() == private
+
+
+def test_work_follows_the_course_but_keeps_what_the_student_changed(course):
+    work = prepare_work(Course(course))
+    names = [f"{FIRST}/{FIRST}.ipynb", f"{FIRST}/explorers.py", f"{FIRST}/key.json", "index.ipynb"]
+    notebook = (work / names[0]).read_text()
+    (work / names[1]).write_text("mine")
+    for name in names:
+        (course / "notebooks" / name).write_text("mended")
+    prepare_work(Course(course))
+    assert [(work / name).read_text() for name in names] == [notebook, "mine", "mended", "mended"]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help_with_an_example(tmp_path, command):
+    assert f"example: grader {command}" in grader(tmp_path, command, "--help").stdout
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        ("", "grader --help"),
+        ("garde", "invalid choice"),
+        ("init nbgrader_config.py", "nbgrader_config.py"),
+        ("new ../up", "letters, digits"),
+        (f"new {FIRST}", "exists already"),
+        ("build 99", "Choose from"),
+        ("build --chek-all", "unrecognised"),
+        ("handout", "--output"),
+        ("handout -o nbgrader_config.py", ".zip"),
+        ("grade nowhere", "There is no nowhere"),
+        ("grade . --jobs 0", "above 0"),
+        ("grade . --roster none.csv", "none.csv"),
+        ("export", "grader grade PATH"),
+        ("gradescope 0 -o a.zip", "Choose from"),
+    ],
+)
+def test_a_wrong_call_gets_one_line(course, call, words):
+    [line] = grader(course, *call.split(), ok=False).stderr.splitlines()
+    assert words in line
+
+
+def test_outside_a_course_the_message_says_how_to_make_one(tmp_path):
+    assert "grader init" in grader(tmp_path, "build", ok=False).stderr

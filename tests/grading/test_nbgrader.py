@@ -1,0 +1,130 @@
+"""The engine inside nbgrader, and beside nbgrader's own executor."""
+
+import codecs
+import shutil
+from pathlib import Path
+
+import nbformat
+import nbgrader
+import pytest
+from nbgrader.api import Gradebook
+
+from checkout import COURSE, NAMES, master, practice_key, release
+from teaching import (
+    FIRST,
+    STOCK_EXECUTOR,
+    answered,
+    as_bytes,
+    automatic_points,
+    grader,
+    hand_in,
+    marks,
+    new_course,
+    rows,
+    run,
+    scores,
+    with_cell,
+)
+
+USER_GUIDE = Path(nbgrader.__file__).parent / "docs/source/user_guide"
+NOT_ACTIVATED = {"PATH": "/usr/bin:/bin"}
+
+
+def in_gradebook(course):
+    with Gradebook(f"sqlite:///{course}/gradebook.db") as gradebook:
+        return {
+            (student.id, submission.name, grade.name): grade.auto_score
+            for student in gradebook.students
+            for submission in student.submissions
+            for notebook in submission.notebooks
+            for grade in notebook.grades
+        }
+
+
+def test_nbgraders_own_cycle_works_on_the_engine(tmp_path):
+    course = new_course(tmp_path, FIRST)
+    shutil.copytree(COURSE.notebooks / FIRST, course / "notebooks" / FIRST)
+    reads_the_solutions = with_cell(release(FIRST), f"open('{course}/solutions/{FIRST}/closed_forms.py')")
+    handed_in = {
+        "master": master(FIRST),
+        "prying": reads_the_solutions,
+        "marked": codecs.BOM_UTF8 + as_bytes(answered()),
+    }
+    for student, notebook in handed_in.items():
+        hand_in(course / "submitted" / student / FIRST, notebook)
+
+    run(course, "nbgrader", "generate_assignment", FIRST, env=NOT_ACTIVATED)
+    built = {path.name: path.read_bytes() for path in (COURSE.notebooks / FIRST).glob("*.*")}
+    assert {path.name: path.read_bytes() for path in (course / "notebooks" / FIRST).iterdir()} == built
+    assert "Success" in run(course, "nbgrader", "validate", f"solutions/{FIRST}/{FIRST}.ipynb").stdout
+    for command in ("autograde", "generate_feedback"):
+        run(course, "nbgrader", command, FIRST, env=NOT_ACTIVATED)
+    run(course, "nbgrader", "export")
+
+    exported = {row["student_id"]: float(row["score"]) for row in rows(course / "grades.csv")}
+    assert exported == {"master": automatic_points(), "marked": automatic_points(), "prying": 0}
+    assert "PermissionError" in (course / "feedback/prying" / FIRST / f"{FIRST}.html").read_text()
+    assert not list((course / "autograded").rglob("closed_forms.py"))
+    assert "3 unchanged" in grader(course, "grade", "submitted").stdout
+
+
+def test_on_honest_submissions_the_marks_are_those_of_the_stock_executor(tmp_path):
+    ours, stock = (new_course(tmp_path / side, *NAMES) for side in ("ours", "stock"))
+    (stock / "nbgrader_config.py").write_text(STOCK_EXECUTOR)
+    for exercise in NAMES:
+        first, second, *_, last = (question.id for question in practice_key(exercise).checked)
+        partly = answered(
+            exercise, **{second: f"{second} = lambda *inputs: 0.5", last: f"def {last}(*inputs):\n    1 / 0"}
+        )
+        for course in (ours, stock):
+            hand_in(course / "submitted/whole" / exercise, answered(exercise), f"{exercise}.ipynb")
+            hand_in(course / "submitted/partly" / exercise, partly, f"{exercise}.ipynb")
+    for course in (ours, stock):
+        hand_in(course / "submitted/untouched" / FIRST, release(FIRST))
+
+    run(stock, "nbgrader", "generate_assignment", "*")
+    run(stock, "nbgrader", "autograde", "*")
+    grader(ours, "grade", "submitted", "--no-feedback")
+    assert in_gradebook(ours) == in_gradebook(stock)
+    totals = {(row["student"], row["exercise"]): float(row["score"]) for row in rows(ours / "results/marks.csv")}
+    for exercise in NAMES:
+        assert totals["whole", exercise] == automatic_points(exercise) > totals["partly", exercise] > 0
+
+
+@pytest.fixture
+def ordinary(tmp_path):
+    course = new_course(tmp_path)
+    shutil.copytree(USER_GUIDE / "source/ps1", course / "solutions/ps1")
+    shutil.copytree(USER_GUIDE / "submitted", course / "submitted")
+    return course
+
+
+def test_the_students_of_nbgraders_user_guide_get_their_marks(ordinary):
+    lost = nbformat.read(ordinary / "submitted/hacker/ps1/problem1.ipynb", 4)
+    lost.cells = [cell for cell in lost.cells if cell.metadata.get("nbgrader", {}).get("grade_id") != "correct_squares"]
+    for cell in lost.cells:
+        cell.metadata = {}
+    hand_in(ordinary / "submitted/damaged/ps1", lost, "problem1.ipynb")
+
+    grader(ordinary, "grade", "submitted")
+    results = marks(ordinary)
+    assert {student: row["score"] for student, row in results.items()} == {
+        "bitdiddle": "1.5",
+        "hacker": "3",
+        "damaged": "3",
+    }
+    assert "problem2.ipynb was not handed in" in results["damaged"]["note"]
+    assert scores(ordinary)["hacker", "problem2/part-a"] == ""
+
+
+def test_hidden_tests_count_and_stay_hidden(ordinary):
+    path = ordinary / "solutions/ps1/problem1.ipynb"
+    notebook = nbformat.read(path, 4)
+    cell = next(
+        cell for cell in notebook.cells if cell.metadata.get("nbgrader", {}).get("grade_id") == "correct_squares"
+    )
+    cell.source += "\n### BEGIN HIDDEN TESTS\nassert squares(2) == [271828]\n### END HIDDEN TESTS"
+    nbformat.write(notebook, path)
+    grader(ordinary, "grade", "submitted")
+    assert marks(ordinary)["hacker"]["score"] == "2"
+    assert "271828" not in (ordinary / "results/feedback/hacker.html").read_text()

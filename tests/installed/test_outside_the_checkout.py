@@ -1,0 +1,131 @@
+"""The wheel, the hand-out and the Gradescope zip, each in a new environment. These download packages."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+import urllib.request
+import zipfile
+
+import nbformat
+import pytest
+
+from checkout import COURSE, NAMES, ROOT, master, release
+from teaching import FIRST, answered, automatic_points, grader, hand_in, marks, new_course, with_cell
+
+pytestmark = pytest.mark.installs
+
+
+def call(*command, cwd, **options):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def environment(folder, *requirements):
+    call(sys.executable, "-m", "venv", "environment", cwd=folder)
+    call(folder / "environment/bin/pip", "install", "--no-compile", *requirements, cwd=folder)
+    return folder / "environment/bin"
+
+
+def solutions_of(exercise):
+    """Lines that no student may get."""
+    forms = (COURSE.solutions / exercise / "closed_forms.py").read_text().splitlines()
+    stubs = "\n".join(cell.source for cell in release(exercise).cells)
+    worked = [line for cell in master(exercise).cells for line in cell.source.splitlines() if line not in stubs]
+    return [line.strip() for line in [*(line for line in forms if "return" in line), *worked] if len(line.strip()) > 40]
+
+
+def assert_holds_no_solution(archive, course):
+    secret = (course / ".grader/secret").read_text().strip()
+    with zipfile.ZipFile(archive) as files:
+        assert not [name for name in files.namelist() if name.endswith(("closed_forms.py", "/secret"))]
+        texts = {files.read(name).decode(errors="replace") for name in files.namelist()}
+    for line in [secret, *(line for exercise in NAMES for line in solutions_of(exercise))]:
+        spellings = line, json.dumps(line, ensure_ascii=False)[1:-1], json.dumps(line)[1:-1]
+        assert not any(spelling in text for text in texts for spelling in spellings), line
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_package_teaches_and_grades(tmp_path, source):
+    if source == "wheel":
+        call(sys.executable, "-m", "pip", "wheel", "--no-deps", ROOT, cwd=tmp_path)
+    scripts = environment(tmp_path, next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}")
+    course = tmp_path / "course"
+    call(scripts / "grader", "init", course, cwd=tmp_path)
+    call(scripts / "grader", "build", "--check", cwd=course)
+    call(scripts / "grader", "new", "mine", cwd=course)
+    call(scripts / "grader", "handout", "-o", "handout.zip", "mine", cwd=course)
+
+    [installed] = tmp_path.glob(f"environment/lib/*/site-packages/grader/shipped/solutions/{FIRST}/closed_forms.py")
+    reads = f"exec(open({str(installed)!r}).read())"
+    imports = f"import importlib\nbayes_factor = importlib.import_module('grader.shipped.solutions.{FIRST}.closed_forms').bayes_factor"
+    hand_in(course / "in/honest", answered())
+    hand_in(course / "in/reads", with_cell(release(FIRST), reads, at=99))
+    hand_in(course / "in/imports", with_cell(release(FIRST), imports, at=99))
+    call(scripts / "grader", "grade", "in", cwd=course)
+    assert {s: float(row["score"]) for s, row in marks(course).items()} == {
+        "honest": automatic_points(),
+        "reads": 0,
+        "imports": 0,
+    }
+    # Without the guards the same two cells do earn marks, so it is the guards that stop them.
+    (course / "gradebook.db").unlink()
+    call(scripts / "grader", "grade", "in", "--trust-submissions", cwd=course)
+    assert all(float(row["score"]) > 0 for row in marks(course).values())
+
+    runtime = tmp_path / "runtime"
+    lab = subprocess.Popen(
+        [scripts / "grader", "lab", "--no-browser"], cwd=course, env=os.environ | {"JUPYTER_RUNTIME_DIR": str(runtime)}
+    )
+    try:
+        while not (found := [path for path in runtime.glob("jpserver-*.json") if path.stat().st_size]):
+            assert lab.poll() is None
+            time.sleep(0.2)
+        server = json.loads(found[0].read_text())
+        with urllib.request.urlopen(f"{server['url']}api/contents/index.ipynb?token={server['token']}") as reply:
+            assert "mine/mine.ipynb" in reply.read().decode()
+    finally:
+        lab.terminate()
+        lab.wait()
+
+
+def test_the_handout_works_on_the_scientific_stack_alone_and_holds_no_solution(tmp_path):
+    course = new_course(tmp_path / "course", *NAMES)
+    grader(course, "grade", hand_in(course / "in", answered()), "--no-feedback")
+    grader(course, "handout", "-o", tmp_path / "handout.zip")
+    assert_holds_no_solution(tmp_path / "handout.zip", course)
+
+    with zipfile.ZipFile(tmp_path / "handout.zip") as archive:
+        archive.extractall(tmp_path / "laptop")
+    scripts = environment(tmp_path, "numpy", "scipy", "sympy", "matplotlib", "ipywidgets", "ipykernel", "nbclient")
+    for exercise in NAMES:
+        path = hand_in(tmp_path / "laptop" / exercise, answered(exercise), f"{exercise}.ipynb")
+        call(scripts / "jupyter-execute", "--inplace", path, cwd=tmp_path)
+        outputs = [output for cell in nbformat.read(path, 4).cells for output in cell.get("outputs", ())]
+        points = automatic_points(exercise)
+        assert f"{points:g} of {points:g} points" in outputs[-1].data["text/plain"]
+        assert any("image/png" in output.get("data", {}) for output in outputs)
+
+
+def test_gradescopes_two_scripts_grade_a_submission(tmp_path):
+    course, root = new_course(tmp_path / "course", FIRST), tmp_path / "autograder"
+    grader(course, "gradescope", FIRST, "-o", tmp_path / "autograder.zip")
+    assert_holds_no_solution(tmp_path / "autograder.zip", course)
+    with zipfile.ZipFile(tmp_path / "autograder.zip") as archive:
+        archive.extractall(root / "source")
+        assert archive.getinfo("run_autograder").external_attr >> 16 & 0o100
+        archive.extract("run_autograder", root)
+    call("bash", "source/setup.sh", cwd=root)
+
+    def results(notebook, **options):
+        hand_in(root / "submission", notebook, "Untitled.ipynb")
+        call("bash", "run_autograder", cwd=root, **options)
+        return json.loads((root / "results/results.json").read_text())
+
+    reads_the_key = f"def log_bayes_factor(*inputs):\n    open('{root}/source/private/grading_key.json')"
+    tests = {test["name"]: test for test in results(answered(log_bayes_factor=reads_the_key))["tests"]}
+    assert sum(test["score"] for test in tests.values()) == automatic_points() - 2
+    assert "PermissionError" in tests["log_bayes_factor"]["output"]
+    assert "NOT GRADED" in results(b"%PDF")["output"]
