@@ -1,0 +1,315 @@
+import json
+import math
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import integrate, optimize, special, stats
+
+from checkout import COURSE, explorers, master_answers, practice_key, side_file
+from grader.authoring.keys import verdict_on
+from grader.student.explorer import Scene
+
+EXERCISE = "06_nested_sampling"
+forms, apparatus = side_file(EXERCISE, "closed_forms"), side_file(EXERCISE, "apparatus")
+problems, grid = side_file(EXERCISE, "apparatus.problems"), side_file(EXERCISE, "apparatus.scan")
+counting = side_file("01_bayes_factor", "closed_forms")
+ANSWERS = master_answers(EXERCISE)
+SPECTRA = json.loads(Path(__file__).with_name("bump_hunt.json").read_text())["data_sets"]
+
+
+@given(st.integers(0, 40), st.floats(0.1, 30), st.floats(0.01, 1e4))
+def test_the_supplied_m1_is_the_first_notebooks(n, b, s_max):
+    assert apparatus.marginal_likelihood(n, b, s_max) == pytest.approx(
+        counting.marginal_likelihood(n, b, s_max), rel=1e-3
+    )
+
+
+@pytest.mark.parametrize(("n", "b", "s_max"), [(8, 2, 30), (0, 1.5, 6), (12, 1, 4), (2, 5, 12)])
+def test_the_area_under_the_prior_mass_is_m1(n, b, s_max):
+    top = forms.counting_likelihood(min(max(n - b, 0), s_max), n, b)
+    area, _ = integrate.quad(forms.prior_mass, 0, top, args=(n, b, s_max), epsabs=0, epsrel=1e-5, limit=200)
+    assert area == pytest.approx(counting.marginal_likelihood(n, b, s_max), rel=1e-4)
+
+
+@given(st.integers(0, 5000), st.integers(1, 50), st.floats(-1e4, 1e4))
+def test_a_constant_likelihood_is_its_own_evidence(n_dead, n_live, height):
+    assert forms.log_evidence(np.full(n_dead, height), np.full(n_live, height)) == pytest.approx(height, abs=1e-8)
+
+
+@pytest.mark.parametrize(("name", "counts"), [("signal", "SIGNAL_SPECTRUM"), ("background", "BACKGROUND_SPECTRUM")])
+def test_the_quadrature_gives_the_reference_evidences(name, counts):
+    reference = SPECTRA[name]
+    assert getattr(apparatus, counts).tolist() == (counts := reference["counts"])
+    assert forms.bump_hunt_log_bayes_factor(counts) == pytest.approx(reference["log_b10"], abs=2e-5)
+    assert forms.background_log_evidence(counts) == pytest.approx(reference["log_z0"], abs=2e-5)
+    assert forms.local_log_bayes_factors(counts, 125) == pytest.approx(reference["log_b10_fixed_mass"], abs=2e-5)
+
+
+def by_brute_force(counts):
+    """Fixed grids, with the peak kept to the bins and the masses where it counts."""
+    pulls = np.array(np.meshgrid(*[np.linspace(-9, 9, 33)] * 2)).reshape(2, -1, 1)
+    means = apparatus.expected_counts(1000 + 50 * pulls[0], 0.03 + 0.003 * pulls[1], 0, 0)
+    weights = special.softmax(stats.poisson.logpmf(counts, means).sum(axis=1) - (pulls**2).sum(axis=0).ravel() / 2)
+    mus, mu_weights = special.roots_sh_legendre(40)
+
+    def local(mass):
+        peak = apparatus.expected_counts(0, 0.03, 3 * mus[:, None], mass)
+        near = peak[-1] > 1e-5
+        gains = np.log(1 + peak[:, None, near] / means[:, near]) @ counts[near] - peak.sum(axis=1, keepdims=True)
+        return mu_weights @ np.exp(gains) @ weights
+
+    return math.log(integrate.quad(local, 110, 150, points=[112, 120, 130, 140, 148], epsrel=1e-5)[0] / 40)
+
+
+@pytest.mark.parametrize(
+    "theta",
+    [(1000, 0.03, 3, 110), (800, 0.042, 3, 150), (1200, 0.018, 3, 131), (800, 0.042, 3, 137), (1200, 0.042, 0, 125)],
+)
+def test_the_quadrature_holds_in_the_corners_of_the_prior(theta):
+    assert apparatus.expected_counts(*theta) == pytest.approx(forms.expected_counts(*theta))
+    counts = np.random.default_rng(6).poisson(forms.expected_counts(*theta))
+    assert forms.bump_hunt_log_bayes_factor(counts) == pytest.approx(by_brute_force(counts), abs=1e-4)
+
+
+@pytest.mark.parametrize("counts", [[30] * 29, [-1] + [30] * 29, [0] * 30])
+def test_the_quadrature_refuses_what_is_no_spectrum_of_the_model(counts):
+    with pytest.raises(ValueError, match="counts"):
+        forms.bump_hunt_log_bayes_factor(counts)
+
+
+def test_the_figures_in_the_text():
+    masses = np.linspace(110, 150, 201)
+    local = np.exp(forms.local_log_bayes_factors(apparatus.SIGNAL_SPECTRUM, masses))
+    mean = np.average(masses, weights=local)
+    assert (round(mean, 1), round(np.average((masses - mean) ** 2, weights=local) ** 0.5, 1)) == (125.0, 0.8)
+    assert (round(local[75], -2), round(local.mean(), -1), round(local[75] / 148.33)) == (3300, 150, 22)
+    assert 9 < local[65:86].mean() / local.mean() < 10
+    posterior = problems.likelihood(np.linspace(0, 30, 30001)) / counting.marginal_likelihood(8, 2, 30)
+    assert np.mean(posterior * np.log(posterior)) == pytest.approx(0.92, abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("problem", "n_dim", "known", "information"),
+    [(problems.counting, 1, counting.log_marginal_likelihood(8, 2, 30), 0.92), (problems.two_shells, 2, -1.75, 2.63)],
+    ids=["counting", "two shells"],
+)
+def test_the_masters_sampler_finds_known_evidences(problem, n_dim, known, information):
+    n_live = 1000
+    dead, live = ANSWERS["nested_sampling"](problem, n_dim, n_live, 4 * n_live, np.random.default_rng(1))
+    log_z = ANSWERS["log_evidence"](problem(dead), problem(live))
+    assert log_z == pytest.approx(known, abs=4 * math.sqrt(information / n_live))
+
+
+def sampler_drawing_by(draw):
+    """Keeps its points in a sorted list, and returns lists."""
+
+    def sampler(log_l, n_dim, n_live, n_steps, rng):
+        live, dead = [(log_l(point), list(point)) for point in rng.uniform(size=(n_live, n_dim))], []
+        for _ in range(n_steps):
+            live.sort(reverse=True)
+            threshold, worst = live.pop()
+            dead.append(worst)
+            point = draw(log_l, threshold, np.array([point for _, point in live]), rng)
+            live.append((log_l(point), list(point)))
+        return dead, [point for _, point in live]
+
+    return sampler
+
+
+def random_walk(log_l, threshold, survivors, rng):
+    point = survivors[rng.integers(len(survivors))]
+    for move in rng.normal(size=(25, len(point))) * survivors.std(axis=0):
+        if log_l(point + move) > threshold and np.all(np.abs(point + move - 0.5) < 0.5):
+            point = point + move
+    return point
+
+
+def in_batches(log_l, threshold, survivors, rng):
+    while not np.any(inside := log_l(points := rng.random((100, survivors.shape[1]))) > threshold):
+        pass
+    return points[inside][0]
+
+
+def a_grid(log_l, n_dim, n_live, n_steps, rng):
+    side = np.linspace(0, 1, math.ceil((n_live + n_steps) ** (1 / n_dim)))
+    points = sorted(np.stack(np.meshgrid(*[side] * n_dim), axis=-1).reshape(-1, n_dim), key=log_l)
+    return points[-n_live - n_steps : -n_live], points[-n_live:]
+
+
+def at_expected_masses(log_l, n_dim, n_live, n_steps, rng):
+    points = rng.random((20_000, n_dim))
+    points = points[np.argsort(-log_l(points))]
+    ranks = (len(points) * np.exp(-np.arange(1, n_steps + 1) / n_live)).astype(int)
+    return points[ranks], rng.permutation(points[: ranks[-1]])[:n_live]
+
+
+def sorted_draws(log_l, n_dim, n_live, n_steps, rng):
+    points = sorted(rng.random((5000, n_dim)), key=log_l)
+    return points[-n_live - n_steps : -n_live], points[-n_live:]
+
+
+def best_removed(log_l, n_dim, n_live, n_steps, rng):
+    best = -np.inf
+    while True:
+        best = max(best, log_l(rng.random(n_dim)))
+
+
+def sampler_verdict(sampler, seed):
+    key = practice_key(EXERCISE).questions["nested_sampling"]
+    return verdict_on(sampler, replace(key, probes=[replace(p, seed=p.seed + seed) for p in key.probes]), apparatus)
+
+
+@pytest.mark.parametrize("draw", [random_walk, in_batches])
+@pytest.mark.parametrize("seed", range(2))
+def test_any_sound_sampler_passes(draw, seed):
+    verdict = sampler_verdict(sampler_drawing_by(draw), seed)
+    assert verdict.status == "right", verdict.words
+
+
+@pytest.mark.parametrize(
+    "sampler",
+    [
+        lambda *inputs: -3.9,
+        a_grid,
+        sorted_draws,
+        at_expected_masses,
+        sampler_drawing_by(lambda log_l, threshold, survivors, rng: survivors.mean(axis=0)),
+    ],
+)
+def test_other_ways_to_the_evidence_are_refused(sampler):
+    assert sampler_verdict(sampler, 0).status == "wrong"
+
+
+def test_a_sampler_that_would_never_finish_is_stopped():
+    assert "far more than are needed" in sampler_verdict(best_removed, 0).words
+
+
+@pytest.mark.parametrize(("core", "n_live"), [(0.025, 50), (0.02, 56)])
+def test_a_sound_run_seldom_misses_the_band_of_the_evidence(core, n_live):
+    """By importance sampling of the exact shrinkages, stretched or squeezed until ln Z is at an end of its band."""
+    n_steps, peak = 9 * n_live // 2, {"with": {"apex": 0.5, "core": core}}
+    band = side_file(EXERCISE, "questions").statistics_of_a_run(peak, n_live, n_steps)["ln Z"]
+    rivals = np.r_[np.full(n_steps, n_live), np.arange(n_live, 0, -1)]
+    rng, chance = np.random.default_rng(0), 0.0
+    for tilt in (0.42, -0.45):
+        influence = special.erf(np.exp(-np.cumsum(1 / rivals) / (1 - tilt)) / core) * n_live / rivals
+        rates = 1 - tilt * influence
+        steps = rng.exponential(1 / rates, size=(600, len(rates)))
+        weights = np.exp((rates - 1) @ steps.T - np.log(rates).sum())
+        runs = 0.5 + 0.5 * np.exp(-np.cumsum(steps / rivals, axis=1))[..., None]
+        log_z = np.array(
+            [apparatus.measure_run(np.split(r, [n_steps]), peak, 1, n_live, n_steps)["ln Z"] for r in runs]
+        )
+        missed = (log_z < band.low) | (log_z > band.high)
+        assert 0.05 < missed.mean() < 0.95
+        chance += np.mean(weights * missed)
+    assert 2 * chance < 5e-7
+
+
+def by_roots(level, n, b, s_max):
+    def excess(s):
+        return (s + b) ** n * math.exp(-s - b) / math.factorial(n) - level
+
+    peak = np.clip(n - b, 0, s_max)
+    if excess(peak) <= 0:
+        return 0
+    low = optimize.brentq(excess, 0, peak) if excess(0) < 0 else 0
+    return ((optimize.brentq(excess, peak, s_max) if excess(s_max) < 0 else s_max) - low) / s_max
+
+
+def by_loop(dead, live, keep_live=True):
+    top, n = max(live), len(live)
+    z = sum(math.exp(log_l - top) * (math.exp(-i / n) - math.exp(-(i + 1) / n)) for i, log_l in enumerate(dead))
+    return top + math.log(z + keep_live * math.exp(-len(dead) / n) * sum(math.exp(log_l - top) for log_l in live) / n)
+
+
+def in_place(u):
+    u[0], u[1] = stats.norm(1000, 50).ppf(u[0]), stats.norm(0.03, 0.003).ppf(u[1])
+    u[2:] = stats.uniform.ppf(u[2:], [0, 110], [3, 40])
+    return u
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("prior_mass", by_roots),
+        ("prior_mass", lambda lam, n, b, top: np.mean(stats.poisson.pmf(n, np.linspace(0, top, 2000) + b) > lam)),
+        ("log_evidence", by_loop),
+        ("binned_log_likelihood", lambda t, n: stats.poisson.logpmf(n, apparatus.expected_counts(*t)).sum()),
+        ("prior_transform", in_place),
+        ("global_log_bayes_factor", lambda logs, w: special.logsumexp(logs, b=w / w.sum())),
+        ("global_log_bayes_factor", lambda logs, w: special.logsumexp(logs + np.log(w)) - math.log(sum(w))),
+    ],
+)
+def test_other_right_answers_pass(check_in, question, answer):
+    verdict = check_in(EXERCISE)(question, answer)
+    assert verdict.status == "right", verdict.words
+
+
+def plain_sum(dead, live):
+    x = np.exp(-np.arange(len(dead) + 1) / len(live))
+    return np.log(np.sum(np.exp(dead) * (x[:-1] - x[1:])) + x[-1] * np.mean(np.exp(live)))
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "mistake"),
+    [
+        ("prior_mass", lambda level, n, b, top: by_roots(level, n, b, top) * top, "length for prior mass"),
+        ("log_evidence", lambda dead, live: special.logsumexp([*dead, *live]), "no prior-mass weights"),
+        ("log_evidence", lambda dead, live: np.log(np.mean(np.exp(dead))), "no prior-mass weights"),
+        ("log_evidence", lambda dead, live: by_loop(dead, live, keep_live=False), "live points forgotten"),
+        ("log_evidence", plain_sum, "sum outside log space"),
+        ("binned_log_likelihood", lambda t, n: np.sum(n * np.log(m := forms.expected_counts(*t)) - m), "no 1/n!"),
+        (
+            "prior_transform",
+            lambda u: [*in_place(u.copy())[:3], stats.uniform.ppf(u[3], 110, 150)],
+            "upper end for width",
+        ),
+        ("global_log_bayes_factor", lambda logs, w: max(logs), "largest local factor"),
+        ("global_log_bayes_factor", lambda logs, w: np.sum(w * logs) / np.sum(w), "mean of logs"),
+        ("global_log_bayes_factor", lambda logs, w: special.logsumexp(logs, b=w), "prior not normalised"),
+        ("global_log_bayes_factor", lambda logs, w: np.log(w @ np.exp(logs) / w.sum()), "sum outside log space"),
+    ],
+)
+def test_mistakes_are_named_however_they_are_written(check_in, question, answer, mistake):
+    assert check_in(EXERCISE)(question, answer).mistake == mistake
+
+
+def test_the_explorers_show_true_numbers():
+    sentence, _ = Scene(explorers(EXERCISE)["levels"], {}).update({"level": 0.06, "s_max": 30})
+    assert f"X = {forms.prior_mass(0.06, 8, 2, 30):.3f}" in sentence
+    assert sentence.count(f"{counting.marginal_likelihood(8, 2, 30):.4f}") == 2
+    sentence, _ = Scene(explorers(EXERCISE)["model"], {}).update({"total": 950, "slope": 0.03, "mu": 1, "mass": 125})
+    without, peak = (forms.binned_log_likelihood([950, 0.03, mu, 125], apparatus.SIGNAL_SPECTRUM) for mu in (0, 1))
+    assert f"**{peak - without:.1f}**" in sentence
+    sentence, _ = Scene(explorers(EXERCISE)["elsewhere"], {}).update({"mass": 125, "width": 40})
+    assert "local **B₁₀ = 3320**" in sentence
+    assert "global **B₁₀ = 148**" in sentence
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_search_shows_the_true_bayes_factor(seed):
+    found = side_file(EXERCISE, "explorers").experiment(np.random.default_rng(seed)).found
+    shown = math.log(found.over(grid.flat_between(110, 150)))
+    assert shown == pytest.approx(forms.bump_hunt_log_bayes_factor(found.counts), abs=5e-3)
+
+
+def test_the_search_is_new_each_time_and_keeps_the_truth_until_the_verdict():
+    search = explorers(EXERCISE)["search"]
+    scenes = [Scene(search, {}) for _ in range(3)]
+    sentences = {scene.update({"shown": "the Bayes factors too", "verdict": "not yet"})[0] for scene in scenes}
+    assert len(sentences) > 1
+    assert not any("there was" in sentence for sentence in sentences)
+    assert "there was" in scenes[0].update({"shown": "the spectrum alone", "verdict": "a signal"})[0]
+    assert all(control.resets for control in search.controls.values())
+
+
+def test_importing_the_apparatus_loads_no_sampler():
+    code = "import sys, apparatus; assert not {'dynesty', 'pymultinest', 'matplotlib'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-B", "-c", code], cwd=COURSE.notebooks / EXERCISE, check=True)
