@@ -16,7 +16,7 @@ LIBRARIES = [
     "numpy>=2.0",
     "scipy>=1.13",
     "sympy>=1.13",
-    "dynesty>=2.1",
+    "dynesty>=2.1.4",
     "tqdm",
 ]
 HOW_TO_START = """\

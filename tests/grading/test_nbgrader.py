@@ -72,7 +72,7 @@ def test_on_honest_submissions_the_marks_are_those_of_the_stock_executor(tmp_pat
     ours, stock = (new_course(tmp_path / side, *NAMES) for side in ("ours", "stock"))
     (stock / "nbgrader_config.py").write_text(STOCK_EXECUTOR)
     for exercise in NAMES:
-        first, second, *_, last = (question.id for question in practice_key(exercise).checked)
+        _, second, *_, last = (question.id for question in practice_key(exercise).checked)
         partly = answered(
             exercise, **{second: f"{second} = lambda *inputs: 0.5", last: f"def {last}(*inputs):\n    1 / 0"}
         )
