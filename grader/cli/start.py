@@ -30,16 +30,19 @@ def _init(args: argparse.Namespace) -> None:
 def _lab(args: argparse.Namespace) -> None:
     from grader.authoring.course import Course
     from grader.authoring.workspace import prepare_work
+    from grader.student.lab import SETTINGS
 
     course = Course.here()
     if args.formgrader:
-        folder, page = course.root, "/formgrader"
+        folder, page = course.root, "/formgrader/manage_assignments"
     elif args.solutions:
         folder, page = course.root, "/lab/tree/solutions"
     else:
         folder, page = prepare_work(course), "/lab/tree/index.ipynb"
     as_root = ["--allow-root"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     command = [sys.executable, "-m", "jupyterlab", f"--LabApp.default_url={page}", *as_root, *args.passed_on]
+    settings = [os.environ.get("JUPYTER_CONFIG_PATH"), str(SETTINGS)]
+    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, settings))
     os.chdir(folder)
     if os.name == "posix":
         os.execv(sys.executable, command)

@@ -14,9 +14,9 @@ from grader.student.changes import edited_but_not_run, fingerprint
 from grader.student.session import Checked, current_session, named, notebook_namespace, start_session
 
 
-def start(exercise: str) -> None:
+def start(exercise: str | os.PathLike[str]) -> None:
     """Say which exercise this notebook is, by its name or by the path of its folder."""
-    start_session(exercise)
+    start_session(os.fspath(exercise))
 
 
 def check(question: str, answer: Any) -> cards.VerdictCard:

@@ -96,7 +96,7 @@ def hint_card(question: str, hints: list[str], shown: int) -> Card:
 def prediction_card(prediction: Prediction) -> Card:
     choices = "".join(
         f'<details style="margin-top: 0.4em; padding: 0.3em 0.7em; border: 1px solid rgba({GREY}, 0.5); '
-        f'border-radius: 4px"><summary style="cursor: pointer">{_inline(choice)}</summary>{markup(why)}</details>'
+        f'border-radius: 4px"><summary style="cursor: pointer">{inline(choice)}</summary>{markup(why)}</details>'
         for choice, why in prediction.choices.items()
     )
     body = markup(prediction.text) + choices
@@ -105,7 +105,7 @@ def prediction_card(prediction: Prediction) -> Card:
     )
 
 
-def _inline(text: str) -> str:
+def inline(text: str) -> str:
     return markup(text).partition(">")[2].removesuffix("</div>")
 
 

@@ -25,6 +25,7 @@ class Checked:
 class Session:
     folder: Path
     key: Key
+    key_written: tuple[int, int]  # the file's time and size
     checked: dict[str, Checked] = field(default_factory=dict)
     hints_shown: dict[str, int] = field(default_factory=dict)
 
@@ -42,9 +43,21 @@ def start_session(exercise: str) -> None:
 
 def current_session() -> Session:
     folder = _started or _locate("")
+    try:
+        file = (folder / KEY_FILE).stat()
+    except OSError as error:
+        raise Problem(f"{folder / KEY_FILE} is gone. Put it back, or restart the kernel if it has moved.") from error
+    written = file.st_mtime_ns, file.st_size
     if folder not in _sessions:
-        _sessions[folder] = Session(folder, read_key(folder / KEY_FILE))
-    return _sessions[folder]
+        _sessions[folder] = Session(folder, read_key(folder / KEY_FILE), written)
+    session = _sessions[folder]
+    if session.key_written != written:
+        # A verdict stands only if its question is as it was.
+        old, new = session.key, read_key(folder / KEY_FILE)
+        same = {name for name, question in old.questions.items() if new.questions.get(name) == question}
+        session.checked = {name: checked for name, checked in session.checked.items() if name in same}
+        session.key, session.key_written = new, written
+    return session
 
 
 def _locate(exercise: str) -> Path:

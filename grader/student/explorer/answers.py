@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
+from IPython import get_ipython
 
 from grader.compare.probing import call, failure_from
 from grader.compare.values import numbers, plain, show
@@ -16,6 +17,8 @@ T = TypeVar("T")
 
 FIRST_WAIT = 2.0  # seconds; the first call may import a library
 WAIT = 0.3
+CHANCES = 2  # overruns in a row, since one may be the machine's fault
+POINTS_KEPT = 5000
 
 
 class Nonsense(Exception):
@@ -31,24 +34,32 @@ class Answer:
         self._given = given
         self._current: Any = None
         self._wait = FIRST_WAIT
-        self._slow = False
+        self._overruns = 0
+        self._cells_run = 0
+        self._points: dict[tuple[Any, ...], np.ndarray] = {}
         self._vectorised: dict[tuple[str, ...], bool] = {}
 
     def run(self, work: Callable[[Any], T]) -> T | None:
         """`work(answer)`, or None with a line of explanation under the figure."""
         answer = notebook_namespace().get(self.name, ...) if self._given is None else self._given
         if answer is not self._current:
-            self._current, self._wait, self._slow, self._vectorised = answer, FIRST_WAIT, False, {}
+            self._current, self._wait, self._overruns, self._vectorised, self._points = answer, FIRST_WAIT, 0, {}, {}
+        # Any cell may have changed something that the answer uses.
+        cells_run = getattr(get_ipython(), "execution_count", 0)
+        if cells_run != self._cells_run or len(self._points) > POINTS_KEPT:
+            self._cells_run, self._points = cells_run, {}
         try:
             if answer is ...:
                 self.note = self._waiting(self.name)
                 return None
-            if self._slow:
+            if self._overruns >= CHANCES:
                 raise TooSlow
             wait, self._wait = self._wait, WAIT
-            return within(wait, partial(work, answer))
+            result = within(wait, partial(work, answer))
+            self._overruns = 0
+            return result
         except TooSlow:
-            self._slow = True
+            self._overruns += 1
             self.note = f"Your `{self.name}` is too slow to follow the sliders, so it is not drawn."
         except Nonsense as nonsense:
             self.note = f"Your `{self.name}` {nonsense}, so it is not drawn."
@@ -86,7 +97,11 @@ class Answer:
         columns = [np.broadcast_to(value, grid).ravel() for value in inputs.values()]
 
         def at(place: int) -> np.ndarray:
-            return _shaped(call(function, [column[place].item() for column in columns]), shape)
+            # Kept, as most sliders leave most points where they were, and a hand goes back and forth.
+            point = [column[place].item() for column in columns]
+            if (key := (names, shape, *point)) not in self._points:
+                self._points[key] = _shaped(call(function, point), shape)
+            return self._points[key]
 
         arrays = tuple(name for name, value in inputs.items() if np.ndim(value))
         if self._vectorised.get(arrays, True):

@@ -3,14 +3,21 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import ipywidgets as widgets
 import numpy as np
 
+from grader.errors import Problem
 
-def _look() -> dict[str, Any]:
-    return {"style": {"description_width": "11.5em"}, "layout": {"width": "380px"}}
+# Where a logarithmic slider stops in each decade.
+COARSE = (1, 1.5, 2, 3, 5, 7)
+FINE = (1, 1.1, 1.2, 1.4, 1.6, 1.8, 2, 2.2, 2.5, 2.8, 3, 3.5, 4, 4.5, 5, 5.5, 6, 7, 8, 9)
+
+
+def _named(label: str) -> dict[str, Any]:
+    return {"description": label, "tooltip": label}  # with no tooltip, ipywidgets shows "null"
 
 
 @dataclass(frozen=True)
@@ -30,25 +37,28 @@ class Slider:
 
     def _round_numbers(self) -> list[float]:
         decades = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
-        steps = {round(digits * 10**decade) for decade in decades for digits in (1, 1.5, 2, 3, 5, 7)}
+        if self.whole:
+            steps = {round(digits * 10**decade) for decade in decades for digits in COARSE}
+        else:
+            finer = self.step and [float(f"{10**power:.3g}") for power in np.arange(0, 1, self.step)]
+            steps = {float(f"{digits}e{decade}") for decade in decades for digits in finer or FINE}
         return sorted({self.start, self.low, self.high} | {step for step in steps if self.low < step < self.high})
 
     def sweep(self, count: int) -> list[Any]:
         """Positions from one end to the other."""
         values = (np.geomspace if self.log else np.linspace)(self.low, self.high, count).tolist()
-        if self.log and self.whole:
+        if self.log:
             values = [min(self._round_numbers(), key=lambda number: abs(number - value)) for value in values]
-        return list(dict.fromkeys(map(round, values))) if self.whole else values
+        return list(dict.fromkeys(map(round, values) if self.whole else values))
 
     def widget(self, value: Any) -> widgets.ValueWidget:
-        common = {"description": self.label, "value": value, **_look()}
-        if self.log and self.whole:
-            return widgets.SelectionSlider(
-                options=[(f"{n:,}", n) for n in sorted({value, *self._round_numbers()})], **common
-            )
+        if not isinstance(value, Real) or not self.low <= float(value) <= self.high:
+            raise Problem(f"The slider for {self.label} runs from {self.low:g} to {self.high:g}, not to {value!r}.")
+        common = {"value": value, **_named(self.label)}
         if self.log:
-            low, high = math.log10(self.low), math.log10(self.high)
-            return widgets.FloatLogSlider(min=low, max=high, step=self.step or 0.05, readout_format=".3g", **common)
+            # Not a FloatLogSlider, which in the browser moves a start of 4 to 3.98, and stops at no round number.
+            numbers = sorted({*self._round_numbers(), value})
+            return widgets.SelectionSlider(options=[(f"{n:,.10g}", n) for n in numbers], **common)
         if self.whole:
             return widgets.IntSlider(min=self.low, max=self.high, step=self.step or 1, **common)
         step = self.step or 10 ** math.floor(math.log10((self.high - self.low) / 40))
@@ -72,7 +82,7 @@ class Choice:
         return list(self.options)
 
     def widget(self, value: Any) -> widgets.ValueWidget:
-        return widgets.Dropdown(description=self.label, options=self.options, value=value, **_look())
+        return widgets.Dropdown(options=self.options, value=value, **_named(self.label))
 
 
 @dataclass(frozen=True)
@@ -84,7 +94,7 @@ class Switch:
         return [self.start, not self.start]
 
     def widget(self, value: Any) -> widgets.ValueWidget:
-        return widgets.Checkbox(description=self.label, value=value, **_look())
+        return widgets.Checkbox(value=value, indent=False, **_named(self.label))
 
 
 Control = Slider | Choice | Switch

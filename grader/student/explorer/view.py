@@ -1,6 +1,7 @@
 """An explorer on the page: its controls, its picture and the sentence below."""
 
 import base64
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -9,21 +10,8 @@ from IPython import get_ipython
 from IPython.display import display
 
 from grader.errors import Problem
-from grader.student.cards import markup
-from grader.student.explorer import style
+from grader.student.explorer import page, style
 from grader.student.explorer.scene import Explorer, Scene, frame_of, still_of
-
-# ipywidgets cannot set an image's alt text or a slider's accessible name, so a blank image does it as it loads.
-_LABELLER = (
-    '<img hidden alt="" src="data:image/svg+xml,%3Csvg xmlns=%22http://www.w3.org/2000/svg%22/%3E" onload="'
-    "const label = (tries) => { const box = this.closest('.grader-explorer');"
-    "const picture = box && box.querySelector('img.widget-image');"
-    "if (!picture) return tries && setTimeout(label, 100, tries - 1);"
-    "picture.alt = picture.title;"
-    "for (const slider of box.querySelectorAll('.widget-slider')) slider.querySelector('[role=slider]')"
-    "?.setAttribute('aria-label', slider.querySelector('label').textContent); }; label(50)"
-    '">'
-)
 
 
 class View:
@@ -37,33 +25,30 @@ class View:
             name: control.widget(starts.get(name, control.start)) for name, control in explorer.controls.items()
         }
         self.width = round(style.WIDTH * style.SCREEN_DPI)
-        # Both sizes are fixed, so that nothing on the page moves while a picture loads or a sentence wraps.
-        frame = {"width": f"{self.width}px", "max_width": "100%"}
-        self.picture = widgets.Image(
-            format="jpeg",
-            tooltip=explorer.caption,
-            width=self.width,
-            height=round(explorer.height * style.SCREEN_DPI),
-            layout=frame | {"height": "auto", "margin": "4px 0"},
-        )
-        self.sentence = widgets.HTML(layout=frame | {"height": "6.2em", "overflow": "auto", "margin": "0"})
+        height = round(explorer.height * style.SCREEN_DPI)
+        self.picture = widgets.Image(format="jpeg", width=self.width, height=height)
+        self.sentence = widgets.HTML()
         row = list(self.controls.values())
+        longest = max((len(control.label) for control in explorer.controls.values()), default=0)
+        for control in row:
+            control.style.description_width = f"{0.85 * longest + 1:.1f}ch"
         if self.scene.is_random:
             self.button = widgets.Button(description="New data", icon="refresh", tooltip="Draw new random data")
             self.button.on_click(self._new_data)
             row.append(self.button)
-        panel = widgets.Box(row, layout=frame | {"flex_flow": "row wrap"})
-        self.box = widgets.VBox([panel, self.picture, self.sentence, widgets.HTML(_LABELLER, layout={"height": "0"})])
+        panel = widgets.Box(row).add_class("grader-controls")
+        fittings = widgets.HTML(page.fittings(explorer.caption, *self.redraw()))
+        frame = {"width": f"{self.width}px", "max_width": "100%"}
+        self.box = widgets.Box([panel, self.picture, fittings, self.sentence], layout=frame)
         self.box.add_class("grader-explorer")
-        self.redraw()
         for control in self.controls.values():
             control.observe(self.redraw, "value")
 
-    def redraw(self, _change: Any = None) -> None:
+    def redraw(self, _change: Any = None) -> tuple[str, list[str]]:
         sentence, notes = self.scene.update({name: control.value for name, control in self.controls.items()})
         self.picture.value = frame_of(self.scene.paint())
-        words = sentence + ("\n\n**ⓘ** " + " ".join(notes) if notes else "")
-        self.sentence.value = f'<div style="line-height: 1.4">{markup(words)}</div>'
+        self.sentence.value = page.words(sentence, notes)
+        return sentence, notes
 
     def _new_data(self, _button: Any) -> None:
         for name, control in self.explorer.controls.items():
@@ -94,14 +79,13 @@ def show(explorer: Explorer, answers: Sequence[Any], settings: Mapping[str, Any]
     if len(answers) > len(explorer.answers) or set(settings) - set(known):
         raise Problem(f"This explorer takes only {', '.join(known)}.")
     # Running a cell again replaces its explorer, whose widgets would otherwise live as long as the kernel.
-    parent = getattr(get_ipython(), "parent_header", {})
-    place = (explorer.set_up.__name__, parent.get("metadata", {}).get("cellId", ""))
+    cell = getattr(get_ipython(), "parent_header", {}).get("metadata", {}).get("cellId", "")
+    place = (explorer.set_up.__name__, cell)
     if place in _views:
         _views.pop(place).close()
     view = _views[place] = View(explorer, {**dict(zip(explorer.answers, answers, strict=False)), **settings}, settings)
-    bundle = {
-        **view.box._repr_mimebundle_(),
-        "image/png": base64.b64encode(still_of(view.scene.paint())).decode(),
-        "text/plain": explorer.caption,
-    }
+    still = base64.b64encode(still_of(view.scene.paint())).decode()
+    bundle = {**view.box._repr_mimebundle_(), "image/png": still, "text/plain": explorer.caption}
     display(bundle, metadata={"image/png": {"width": view.width, "alt": explorer.caption}}, raw=True)
+    if cell and "JPY_SESSION_NAME" in os.environ:  # in JupyterLab, and not under nbclient or nbval
+        display({"text/html": page.stand_in(still, explorer.caption, view.width), "text/plain": ""}, raw=True)
