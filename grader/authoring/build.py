@@ -13,10 +13,9 @@ from grader.authoring.keys import make_key
 from grader.authoring.masters import labelled, read_master
 from grader.authoring.refresh import refresh
 from grader.authoring.release import course_config, release_of
+from grader.authoring.side_slips import slips_around
 from grader.authoring.slips import refuse, slips_in
 from grader.compare.key import KEY_FILE, Key, dump_key, read_key
-from grader.compare.side_files import load
-from grader.errors import Problem
 from grader.files import write_file
 
 # What each generated file should hold; None for one that should not be there.
@@ -33,7 +32,7 @@ def practice_key(exercise: Exercise) -> Key | None:
         return None
     master, path = read_master(exercise.masters[0]), exercise.folder / KEY_FILE
     key = make_key(exercise, "practice", read_key(path) if path.exists() else None)
-    refuse(exercise.name, slips_in(master, key, _explorers(exercise)))
+    refuse(exercise.name, [*slips_in(master, key), *slips_around(master, key, exercise)])
     return key
 
 
@@ -57,13 +56,6 @@ def files_of(course: Course, exercise: Exercise, key: Key | None, *, run_master:
     for path, master in masters.items():
         files[release / path.name] = notebook_bytes(release_of(master, exercise, course_config(course)))
     return files
-
-
-def _explorers(exercise: Exercise) -> set[str]:
-    try:
-        return set(vars(load(exercise.folder, "explorers"))) if (exercise.folder / "explorers.py").exists() else set()
-    except Exception as error:
-        raise Problem(f"{exercise.name}: {exercise.explain(error)}") from error
 
 
 def index_and_strays(course: Course, pending: Files) -> Files:

@@ -1,14 +1,16 @@
 """A course folder and its exercises."""
 
 import traceback
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.authoring.questions import Checked, Question, Written
+from grader.authoring.questions import Question
 from grader.compare.key import KEY_FILE, Prediction
 from grader.compare.side_files import load
 from grader.errors import Problem
+from grader.sources import defined_in
 
 STUDENT_FILES = {"explorers.py", "apparatus.py", "apparatus", "data", KEY_FILE}
 DATA_SUFFIXES = {".csv", ".tsv", ".dat", ".npy", ".npz", ".png", ".jpg", ".svg"}
@@ -53,14 +55,22 @@ class Exercise:
             names = vars(load(self.folder, "questions"))
         except Exception as error:
             raise Problem(f"{self.name}: {self.explain(error)}") from error
-        questions = {name: item for name, item in names.items() if isinstance(item, Checked | Written)}
+        counts = Counter(defined_in((self.folder / "questions.py").read_text(encoding="utf-8")))
+        for name in (
+            name for name, count in counts.items() if count > 1 and isinstance(names.get(name), Question | Prediction)
+        ):
+            raise Problem(f"{self.name}: questions.py declares {name} twice.")
+        questions = {name: item for name, item in names.items() if isinstance(item, Question)}
         return questions, {name: item for name, item in names.items() if isinstance(item, Prediction)}
 
     def explain(self, error: Exception) -> str:
         """An error in the author's code, in one line that says where."""
         frames = [f for f in traceback.extract_tb(error.__traceback__) if self.folder in Path(f.filename).parents]
         place = f"{Path(frames[-1].filename).name}, line {frames[-1].lineno}: " if frames else ""
-        return f"{place}{type(error).__name__}: {error}"
+        notes = list(getattr(error, "__notes__", ()))
+        if isinstance(error, ModuleNotFoundError) and (self.folder / f"{error.name}.py").exists():
+            notes.append(f"(write: from . import {error.name})")
+        return " ".join([f"{place}{type(error).__name__}: {error}", *notes])
 
 
 @dataclass(frozen=True)

@@ -58,17 +58,23 @@ class Domain:
     draw: Callable[[Dice, str], Any]
 
 
+def _range(low: float, high: float, at: Callable[[float], float]) -> Domain:
+    if low > high:
+        raise ValueError(f"a range from {low} to {high} is the wrong way round")
+    return Domain(lambda dice, name: at(dice.fraction(name)))
+
+
 def uniform(low: float, high: float) -> Domain:
-    return Domain(lambda dice, name: low + (high - low) * dice.fraction(name))
+    return _range(low, high, lambda fraction: low + (high - low) * fraction)
 
 
 def log_uniform(low: float, high: float) -> Domain:
-    return Domain(lambda dice, name: low * (high / low) ** dice.fraction(name))
+    return _range(low, high, lambda fraction: low * (high / low) ** fraction)
 
 
 def integers(low: int, high: int) -> Domain:
     """From `low` to `high`, both included."""
-    return Domain(lambda dice, name: low + int((high - low + 1) * dice.fraction(name)))
+    return _range(low, high, lambda fraction: low + int((high - low + 1) * fraction))
 
 
 def choice(*options: Any) -> Domain:

@@ -18,6 +18,8 @@ WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 
 def read_master(path: Path) -> NotebookNode:
+    if not path.exists():
+        raise Problem(f"{path.parent.name}: there is no {path.name}. A master has the name of its folder.")
     try:
         return nbformat.read(path, as_version=4)
     except (OSError, ValueError, nbformat.ValidationError) as error:

@@ -32,12 +32,18 @@ def by_name(rule: Callable[..., Any], inputs: Mapping[str, Any]) -> Any:
     parameters = inspect.signature(rule).parameters.values()
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
         return rule(**inputs)
+    if unknown := [p.name for p in parameters if p.name not in inputs and p.default is p.empty]:
+        raise Problem(f"`where` or `statistics` takes {unknown[0]}, which is not among the inputs")
     return rule(**{parameter.name: inputs[parameter.name] for parameter in parameters if parameter.name in inputs})
 
 
 def value_of(formula: Formula, inputs: Mapping[str, Any], apparatus: ModuleType | None, *rng: Any) -> Value:
-    with hushed():
-        return plain(formula(*(argument_from(value, apparatus) for value in inputs.values()), *rng))
+    try:
+        with hushed():
+            return plain(formula(*(argument_from(value, apparatus) for value in inputs.values()), *rng))
+    except Exception as error:
+        error.add_note(f"(at {show_inputs(inputs)})")
+        raise
 
 
 def value_or_undefined(formula: Formula, inputs: Mapping[str, Any], apparatus: ModuleType | None) -> Value:

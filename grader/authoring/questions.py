@@ -32,6 +32,14 @@ class Edge:
         self.inputs = inputs
 
 
+def _validate(points: float, **lists: object) -> None:
+    if not points > 0:
+        raise ValueError("points must be above 0")
+    for name, value in lists.items():
+        if not isinstance(value, list | tuple):
+            raise ValueError(f"{name} must be a list, in square brackets")
+
+
 @dataclass(frozen=True)
 class Checked:
     formula: Formula
@@ -46,6 +54,18 @@ class Checked:
     probes: int = 12
     rtol: float = 1e-6
     atol: float = 0.0
+
+    def __post_init__(self) -> None:
+        _validate(self.points, hints=self.hints, mistakes=self.mistakes, also_right=self.also_right, edges=self.edges)
+        for name, domain in self.inputs.items():
+            if isinstance(domain, tuple):
+                raise ValueError(f"the input {name} is a tuple. For a range, write uniform{domain} or integers{domain}")
+        for formula in (self.formula, *self.also_right, *(mistake.formula for mistake in self.mistakes)):
+            takes = list(getattr(getattr(formula, "__code__", None), "co_varnames", ()))[: len(self.inputs)]
+            if takes != list(self.inputs) and sorted(takes) == sorted(self.inputs):
+                raise ValueError(
+                    f"{formula.__name__} takes {', '.join(takes)}, but inputs has {', '.join(self.inputs)}"
+                )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,6 +118,9 @@ class Written:
 
     points: float
     hints: Sequence[str] = field(default=(), kw_only=True)
+
+    def __post_init__(self) -> None:
+        _validate(self.points, hints=self.hints)
 
 
 Question = Checked | Written

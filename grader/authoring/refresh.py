@@ -1,7 +1,5 @@
 """Running a master in a real kernel, to store its outputs."""
 
-import re
-
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
@@ -16,5 +14,4 @@ def refresh(master: NotebookNode, exercise: Exercise) -> None:
     try:
         client.execute(cwd=str(exercise.folder))
     except CellExecutionError as error:
-        report = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
-        raise Problem(f"{exercise.name}: the master fails.\n{report}") from error
+        raise Problem(f"{exercise.name}: the master fails in a kernel: {error.ename}: {error.evalue}") from error

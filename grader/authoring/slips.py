@@ -1,4 +1,4 @@
-"""An author's slips that show in the text of a master."""
+"""An author's slips in a master that would make it unsafe to release or to grade."""
 
 import ast
 import re
@@ -12,9 +12,11 @@ from grader.compare.key import Key
 from grader.errors import Problem
 from grader.sources import checked_in, defined_in
 
-_REGION = re.compile(rf"^.*{BEGIN}.*\n((?:.*\n)*?).*{END}.*$", re.M)
+REGION = re.compile(rf"^.*{BEGIN}.*\n((?:.*\n)*?).*{END}.*$", re.M)
 _NEAR_MARKER = re.compile(r"(#|<!--)\s*(begin|start|end)[ _-]*sol\w*", re.I)
-_SOLUTION_HEADING = re.compile(r"^[#*>\s]*(worked solution|solution|model answer|rubric)\s*([.:*]|$)", re.I | re.M)
+_SOLUTION_HEADING = re.compile(
+    r"^[#*>\s]*(worked solution|solution|model answer|answer|rubric)\s*([.:*]|$)", re.I | re.M
+)
 
 
 def refuse(exercise: str, slips: Iterable[str]) -> None:
@@ -22,7 +24,7 @@ def refuse(exercise: str, slips: Iterable[str]) -> None:
         raise Problem("\n".join(lines))
 
 
-def slips_in(master: NotebookNode, key: Key, explorers: set[str] | None = None) -> Iterator[str]:
+def slips_in(master: NotebookNode, key: Key) -> Iterator[str]:
     cells = [(n, cell) for n, cell in enumerate(master.cells, 1) if SOLUTION_TAG not in cell.metadata.get("tags", [])]
     code = [(number, cell.source) for number, cell in cells if cell.cell_type == "code"]
     yield from _checks(code, key)
@@ -32,11 +34,6 @@ def slips_in(master: NotebookNode, key: Key, explorers: set[str] | None = None) 
     declared = len(key.questions) - len(key.checked)
     if answers != declared:
         yield f"{answers} Markdown cells hold a model answer, but questions.py declares {declared} Written"
-    for call, known in (("hint", key.questions), ("predict", key.predictions), ("explore", explorers)):
-        for number, source in code:
-            for name in re.findall(rf"""grader\.{call}\(\s*["'](\w+)["']""", source):
-                if known is not None and name not in known:
-                    yield f'cell {number} calls grader.{call}("{name}"), but nothing of that name is declared'
 
 
 def _checks(code: list[tuple[int, str]], key: Key) -> Iterator[str]:
@@ -64,15 +61,19 @@ def _statements(source: str) -> list[str]:
 def _leaks(cells: list[tuple[int, NotebookNode]], key: Key) -> Iterator[str]:
     marked = set()
     for number, cell in cells:
-        public = _REGION.sub("", cell.source)
+        public = REGION.sub("", cell.source)
         if _NEAR_MARKER.search(public) or BEGIN in public or END in public:
             yield f"cell {number} has a misspelt or unpaired marker. Write {BEGIN} and {END}, each on its own line"
         elif cell.cell_type == "markdown" and _SOLUTION_HEADING.search(public):
             yield f'cell {number} is a solution left outside its markers. Give the cell the tag "{SOLUTION_TAG}"'
+        elif tags := [tag for tag in cell.metadata.get("tags", []) if re.search("solu|answer|rubric", tag, re.I)]:
+            yield f'cell {number} has the tag "{tags[0]}". Only "{SOLUTION_TAG}" keeps a cell from students'
+        elif cell.cell_type == "markdown" and END in cell.source and cell.source.rpartition(END)[2].strip("->= \n"):
+            yield f"cell {number}: what follows {END} is left outside the markers, and students would get it"
         elif cell.cell_type == "code":
             for name in key.questions.keys() & defined_in(cell.source):
                 marked.add(name)
-                if _gives_away(public, name) or not any(map(_is_work, _REGION.findall(cell.source))):
+                if _gives_away(public, name) or not any(map(_is_work, REGION.findall(cell.source))):
                     yield f"cell {number}: the solution to {name} is left outside its markers"
     for question in key.checked:
         if question.id not in marked:

@@ -43,9 +43,9 @@ def sort_files(submissions: Sequence[Submission], identifier: Identifier) -> tup
             if not (name := identifier.by_content(notebook.cells, *hints)):
                 raise Unreadable("The notebook holds nothing of any exercise in this course.")
             found[name].append(Candidate(submission, notebook))
-        except Unreadable as fault:
+        except Unreadable as cause:
             named = {exercise for exercise, _ in identifier.by_name(*hints)}
-            faulty.append(Faulty(submission, str(fault), named.pop() if len(named) == 1 else ""))
+            faulty.append(Faulty(submission, str(cause), named.pop() if len(named) == 1 else ""))
 
     works: dict[str, Work] = defaultdict(Work)
     for (exercise, notebook_name), candidates in found.items():
@@ -53,6 +53,10 @@ def sort_files(submissions: Sequence[Submission], identifier: Identifier) -> tup
         work.candidates[notebook_name] = [c for c in candidates if c.submission.attempt == latest]
         if earlier := [c.submission.receipt.origin for c in candidates if c.submission.attempt != latest]:
             work.remarks.append(f"The latest attempt was graded, and not {', '.join(earlier)}.")
+        # A scratch notebook that was uploaded just after the real one is no later attempt.
+        size = max(len(candidate.notebook.cells) for candidate in work.candidates[notebook_name])
+        if fuller := [c.submission.receipt.origin for c in candidates if len(c.notebook.cells) > 2 * size]:
+            work.doubts.append(f"The latest attempt holds much less of the exercise than {fuller[-1]}.")
         for fault in faulty:
             if fault.exercise in ("", exercise) and fault.submission.attempt >= latest:
                 later = fault.submission.attempt > latest or fault.exercise

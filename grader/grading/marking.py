@@ -1,22 +1,24 @@
 """One student's work for one exercise, graded unless nothing that its marks depend on has changed."""
 
 import hashlib
+import os
+import sysconfig
 from dataclasses import dataclass, replace
-from datetime import datetime
 from pathlib import Path
 
 from grader.authoring.course import LITTER
 from grader.grading.choosing import Candidate, Work
 from grader.grading.engine.grade import Graded, grade_notebook
 from grader.grading.engine.reading import Notebook
-from grader.grading.engine.scheme import Scheme
+from grader.grading.engine.scheme import Release, Scheme
 from grader.grading.gradebook.entries import Entry
-from grader.grading.records import Receipt, Submission
+from grader.grading.records import Receipt, Status
 from grader.grading.running.launch import Launcher
 from grader.grading.running.limits import SCRATCH_BYTES, TimeLimits
 
 CANDIDATES = 8  # for one notebook, with no record of their order
 NOTE_SENTENCES = 12
+OWN_FILES = 1000
 
 
 @dataclass(frozen=True)
@@ -31,84 +33,100 @@ def mark_work(work: Work, scheme: Scheme, launcher: Launcher, limits: TimeLimits
     if before and before.status != "unreadable" and is_earlier(receipt, before.receipt):
         return Marked(replace(before, remarks=[f"The latest attempt stands, and not {receipt.origin}."]), {})
 
-    own_files = {id(candidate): _own_files(candidate.submission) for candidate in everything}
-    digest = hashlib.sha256(repr((scheme.digest, work.doubts, [c.notebook.digest for c in everything])).encode())
-    for name, path in (pair for files in own_files.values() for pair in files.items()):
-        digest.update(bytes(name) + path.read_bytes())
-    # Marks that needed a look may have been held back by the limits or the guards, and depend on those too.
-    digests = digest.hexdigest(), f"{digest.hexdigest()} {limits.cell:g} {launcher.guarded}"
-    if before and before.digest in digests:
-        receipt = next(
-            (c.submission.receipt for c in everything if c.submission.receipt.origin == before.receipt.origin), receipt
-        )
-        return Marked(replace(before, receipt=receipt, remarks=work.remarks), {})
+    digest = _digest(everything, work, scheme)
+    # Marks that needed a look may have been held back by a limit, a guard or a missing library.
+    libraries = Path(sysconfig.get_path("purelib")).stat().st_mtime
+    circumstances = f"{digest} {limits.cell:g} {launcher.guarded} {libraries}"
+    if before and before.digest in (digest, circumstances):
+        receipts = {candidate.submission.receipt.origin: candidate.submission.receipt for candidate in everything}
+        return Marked(replace(before, receipt=receipts.get(before.receipt.origin, receipt), remarks=work.remarks), {})
 
-    graded, repairs, remarks, doubts = {}, [], [], list(work.doubts)
+    graded, doubts = {}, list(work.doubts)
+    repairs: list[str] = []
+    remarks: list[str] = []
     for release in scheme.releases:
-        candidates = list({c.notebook.digest: c for c in work.candidates.get(release.name, [])}.values())
-        if not candidates:
-            doubts.append(f"{release.name}.ipynb was not handed in, and scores 0.")
-            blank = grade_notebook(Notebook([]), release, scheme, launcher, limits)
-            scores = {name: replace(score, points=0.0, verdict="not attempted") for name, score in blank.scores.items()}
-            graded[release.name] = replace(blank, scores=scores)
-            continue
-        if len(candidates) > CANDIDATES:
-            doubts.append(f"Only the first {CANDIDATES} of {len(candidates)} notebooks were tried.")
-        results = [
-            (grade_notebook(c.notebook, release, scheme, launcher, limits, own_files[id(c)]), c)
-            for c in candidates[:CANDIDATES]
-        ]
-        result, chosen = max(results, key=lambda pair: _merit(pair[0]))
+        if candidates := work.candidates.get(release.name):
+            result, chosen = _best(candidates, release, scheme, launcher, limits)
+            receipt = chosen.submission.receipt if len(scheme.releases) == 1 else receipt
+        else:
+            result = _not_handed_in(grade_notebook(Notebook([]), release, scheme, launcher, limits), release)
         graded[release.name] = result
-        receipt = chosen.submission.receipt if len(scheme.releases) == 1 else receipt
         prefix = f"{release.name}: " * (len(scheme.releases) > 1)
-        repairs += [prefix + repair for repair in [*result.repairs, *_renaming(chosen, release.name)]]
-        remarks += [prefix + remark for remark in result.remarks]
-        doubts += [prefix + doubt for doubt in result.doubts]
-        if (count := len(work.candidates[release.name])) > 1:
-            origin = chosen.submission.receipt.origin
-            remarks.append(f"Of {count} notebooks with no record of their order, the best, {origin}, was graded.")
+        for sentences, more in ((repairs, result.repairs), (remarks, result.remarks), (doubts, result.doubts)):
+            sentences += [prefix + sentence for sentence in more]
 
     notes = [*_few(doubts), *["Please take a look."] * bool(doubts), *_few(repairs), *remarks]
-    status = "repaired" if repairs else "graded"
-    return Marked(
-        Entry(receipt, scheme.exercise, status, notes, bool(doubts), work.remarks, digests[bool(doubts)]), graded
-    )  # type: ignore[arg-type]
+    status: Status = "repaired" if repairs else "graded"
+    entry = Entry(
+        receipt, scheme.exercise, status, notes, bool(doubts), work.remarks, circumstances if doubts else digest
+    )
+    return Marked(entry, graded)
 
 
 def is_earlier(first: Receipt, second: Receipt) -> bool:
-    times = first.submitted_at, second.submitted_at
-    return (
-        isinstance(times[0], datetime)
-        and isinstance(times[1], datetime)
-        and times[0].timestamp() < times[1].timestamp()
+    if first.submitted_at is None or second.submitted_at is None:
+        return False
+    return first.submitted_at.timestamp() < second.submitted_at.timestamp()
+
+
+def _digest(candidates: list[Candidate], work: Work, scheme: Scheme) -> str:
+    digest = hashlib.sha256(repr((scheme.digest, work.doubts, [c.notebook.digest for c in candidates])).encode())
+    for candidate in candidates:
+        for name, path in _own_files(candidate, scheme).items():
+            digest.update(bytes(name) + path.read_bytes())
+    return digest.hexdigest()
+
+
+def _best(
+    candidates: list[Candidate], release: Release, scheme: Scheme, launcher: Launcher, limits: TimeLimits
+) -> tuple[Graded, Candidate]:
+    distinct = list({candidate.notebook.digest: candidate for candidate in candidates}.values())
+    results = [
+        (
+            grade_notebook(candidate.notebook, release, scheme, launcher, limits, _own_files(candidate, scheme)),
+            candidate,
+        )
+        for candidate in distinct[:CANDIDATES]
+    ]
+    best, chosen = max(
+        results, key=lambda pair: (sum(s.points or 0 for s in pair[0].scores.values()), -len(pair[0].blanks))
     )
+    origin = chosen.submission.receipt.origin
+    if release.name not in (file := origin.rpartition("/")[2]):
+        best.repairs.append(f"{file} was recognised by its content.")
+    if len(candidates) > 1:
+        best.remarks.append(
+            f"Of {len(candidates)} notebooks with no record of their order, the best, {origin}, was graded."
+        )
+    if len(distinct) > CANDIDATES:
+        best.doubts.append(f"Only the first {CANDIDATES} of {len(distinct)} notebooks were tried.")
+    return best, chosen
 
 
-def _merit(graded: Graded) -> tuple[float, int]:
-    return sum(score.points or 0 for score in graded.scores.values()), -len(graded.blanks)
-
-
-def _renaming(candidate: Candidate, name: str) -> list[str]:
-    file = candidate.submission.receipt.origin.rpartition("/")[2]
-    return [] if name in file else [f"{file} was recognised by its content."]
+def _not_handed_in(blank: Graded, release: Release) -> Graded:
+    scores = {name: replace(score, points=0.0, verdict="not attempted") for name, score in blank.scores.items()}
+    return replace(blank, scores=scores, repairs=[], doubts=[f"{release.name}.ipynb was not handed in, and scores 0."])
 
 
 def _few(sentences: list[str]) -> list[str]:
     sentences = list(dict.fromkeys(sentences))
-    return sentences[:NOTE_SENTENCES] + [f"And {len(sentences) - NOTE_SENTENCES} more."] * (
-        len(sentences) > NOTE_SENTENCES
-    )
+    more = len(sentences) - NOTE_SENTENCES
+    return sentences[:NOTE_SENTENCES] + [f"And {more} more."] * (more > 0)
 
 
-def _own_files(submission: Submission) -> dict[Path, Path]:
-    """The student's own modules and data, smallest first, as far as they fit in the scratch folder."""
-    if not (folder := submission.side_files):
+def _own_files(candidate: Candidate, scheme: Scheme) -> dict[Path, Path]:
+    """The student's own modules and data, smallest first, as far as they fit beside the exercise's."""
+    if not (folder := candidate.submission.side_files):
         return {}
+    given = {*scheme.side_files}
+    taken = given.union(*(name.parents for name in given))
     files, room = {}, SCRATCH_BYTES
     paths = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink() and path.suffix != ".ipynb")
-    for path in sorted(paths, key=lambda path: (path.stat().st_size, path)):
+    for path in sorted(paths, key=lambda path: (path.stat().st_size, path))[:OWN_FILES]:
         name, room = path.relative_to(folder), room - path.stat().st_size
-        if room >= 0 and not {*LITTER, "grader", "timestamp.txt"} & set(name.parts):
+        clashes = (
+            name in taken or given.intersection(name.parents) or {*LITTER, "grader", "timestamp.txt"} & {*name.parts}
+        )
+        if room >= 0 and not clashes and os.access(path, os.R_OK):
             files[name] = path
     return files

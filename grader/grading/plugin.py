@@ -45,7 +45,7 @@ def configure(config: Config, root: str | Path, *, engine: bool = True) -> None:
 class Exporter(NotebookExporter):
     """Leaves the reading of a submission to the engine, as nbformat refuses files that the engine can repair."""
 
-    def from_filename(self, filename: str, resources: Any = None, **options: Any) -> tuple[str, dict[str, Any]]:
+    def from_filename(self, filename: str, resources: Any = None, **options: Any) -> tuple[Any, dict[str, Any]]:
         if isinstance(self.parent, Autograde) and Engine in self.parent.autograde_preprocessors:
             return self.from_notebook_node(nbformat.v4.new_notebook(), resources, **options)
         return super().from_filename(filename, resources, **options)

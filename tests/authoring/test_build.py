@@ -90,6 +90,24 @@ SLIPS = {
         '"sum for mean" cannot be told from "no square root"',
     ),
     "an error in questions.py": ("questions.py", "points=2,", "points=two,", "questions.py, line"),
+    "another exercise's name": (MASTER, f'start("{NAME}")', 'start("old_name")', 'start("old_name")'),
+    "a solution repeated": (
+        MASTER,
+        "grader.progress()",
+        "def mine(sigma, n):\n    return sigma / np.sqrt(n)",
+        "repeats a line",
+    ),
+    "text after the marker": (MASTER, "<!-- END SOLUTION -->", "<!-- END SOLUTION -->\nAnd so on.", "what follows"),
+    "other points in the text": ("questions.py", "points=2,", "points=3,", "gives standard_error 2 points"),
+    "inputs out of order": ("questions.py", "lambda sigma, n: sigma**2", "lambda n, sigma: sigma**2", "takes n, sigma"),
+    "a probe that cannot be": ("questions.py", "integers(2, 50)", "integers(-9, -2)", "(at sigma="),
+    "an explorer that raises": ("explorers.py", "axes.legend()", "axes.legends()", "explorers.py, line"),
+    "an explorer that needs a closed form": (
+        "explorers.py",
+        "SIZES =",
+        "from . import closed_forms\nSIZES =",
+        "students do not get",
+    ),
     "an unknown explorer": (MASTER, 'explore("scatter")', 'explore("scater")', 'explore("scater")'),
 }
 

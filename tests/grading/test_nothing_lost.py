@@ -183,3 +183,11 @@ def test_the_later_attempt_counts_even_if_worse_and_an_older_download_does_not_u
     mark = download(day1=answered())
     assert mark["score"] == "0"
     assert "latest attempt stands" in mark["note"]
+
+
+def test_a_submission_that_nbgrader_removed_is_graded_again(course):
+    grader(course, *GRADE)
+    with Gradebook(f"sqlite:///{course}/gradebook.db") as gradebook:
+        gradebook.remove_submission(FIRST, "a")
+    assert "1 graded now, 1 unchanged" in grader(course, *GRADE).stdout
+    assert marks(course)["a"]["score"] == FULL

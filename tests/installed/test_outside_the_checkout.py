@@ -129,3 +129,7 @@ def test_gradescopes_two_scripts_grade_a_submission(tmp_path):
     assert sum(test["score"] for test in tests.values()) == automatic_points() - 2
     assert "PermissionError" in tests["log_bayes_factor"]["output"]
     assert "NOT GRADED" in results(b"%PDF")["output"]
+
+    # As in a container without the guards, where the notebook runs as another user if one can run this Python.
+    unguarded = results(answered(), preexec_fn=without_landlock)
+    assert sum(test["score"] for test in unguarded["tests"]) == automatic_points()

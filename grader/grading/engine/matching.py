@@ -25,7 +25,11 @@ def untouched(cell: Cell, part: Part) -> bool:
         return False
     if not cell.source.strip() or same_text(cell.source, part.source):
         return True
-    return bool(_STUB.search(cell.source[-200:])) and fuzz.ratio(cell.source, part.source, score_cutoff=97) > 0
+    return (
+        not part.by_hand
+        and bool(_STUB.search(cell.source[-200:]))
+        and fuzz.ratio(cell.source, part.source, score_cutoff=97) > 0
+    )
 
 
 def as_code(cell: Cell) -> str:

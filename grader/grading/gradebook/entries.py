@@ -10,6 +10,9 @@ from grader.errors import Problem
 from grader.grading.records import Receipt, Status, Student
 
 FORMAT = 1
+_ENTRIES = """
+    SELECT entry, s.id FROM grader_entry e LEFT JOIN assignment a ON a.name = e.exercise
+    LEFT JOIN submitted_assignment s ON s.assignment_id = a.id AND s.student_id = e.student WHERE e.student = ?"""
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,10 @@ def save_entry(db: Connection, entry: Entry) -> None:
 
 
 def entries_of(db: Connection, student: str) -> Iterator[Entry]:
-    for (text,) in db.execute("SELECT entry FROM grader_entry WHERE student = ?", [student]).fetchall():
+    for text, submitted in db.execute(_ENTRIES, [student]).fetchall():
         data = json.loads(text)
+        if not submitted and data["status"] != "unreadable":
+            continue  # it was removed with nbgrader's own tools
         if data.pop("format") > FORMAT:
             raise Problem("The gradebook was written by a newer grader. Upgrade this one.")
         receipt = data["receipt"]

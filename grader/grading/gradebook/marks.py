@@ -68,13 +68,12 @@ def _entries(db: Connection) -> Iterator[Entry]:
     """Ours, and one made up for each submission that nbgrader's own executor graded."""
     submitted = defaultdict(set)
     for student, exercise in db.execute(
-        "SELECT student_id, name FROM submitted_assignment JOIN assignment a ON a.id = assignment_id "
-        "UNION SELECT student, exercise FROM grader_entry"
+        "SELECT student_id, name FROM submitted_assignment JOIN assignment a ON a.id = assignment_id"
     ):
         submitted[student].add(exercise)
-    for student, exercises in sorted(submitted.items()):
+    for student in sorted({*submitted, *(row[0] for row in db.execute("SELECT student FROM grader_entry"))}):
         ours = {entry.exercise: entry for entry in entries_of(db, student)}
-        for exercise in sorted(exercises):
+        for exercise in sorted({*submitted[student], *ours}):
             yield ours.get(exercise) or Entry(Receipt(Student(student), f"{student}/{exercise}"), exercise, "graded")
 
 

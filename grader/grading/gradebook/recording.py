@@ -24,17 +24,17 @@ def store_notebooks(course: Course, entry: Entry, graded: Mapping[str, Graded]) 
 
 
 def _timestamp(receipt: Receipt) -> str | None:
-    return receipt.submitted_at and f"{receipt.submitted_at.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f}"
+    return f"{receipt.submitted_at.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f}" if receipt.submitted_at else None
 
 
 def record(db: Connection, entry: Entry, graded: Mapping[str, Graded], ids: Registered) -> None:
     """`graded` is by notebook. Marks and comments given by hand stay, unless the answer that was marked has changed."""
     student = entry.receipt.student
+    before = next((old.answers for old in entries_of(db, student.id) if old.exercise == entry.exercise), {})
     row_id(db, "student", {"id": student.id}, {"last_name": student.name or None})
     submission = row_id(db, "submitted_assignment", {"assignment_id": ids.assignment, "student_id": student.id})
     if moment := _timestamp(entry.receipt):
         put(db, "submitted_assignment", {"id": submission}, {"timestamp": moment})
-    before = next((old.answers for old in entries_of(db, student.id) if old.exercise == entry.exercise), {})
     answers, notes, needs_look = dict(before), list(entry.notes), entry.needs_look
 
     for name, result in graded.items():

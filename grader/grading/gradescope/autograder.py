@@ -1,9 +1,8 @@
 """What run_autograder runs: one submission from submission/ to results/results.json."""
 
 import json
-import os
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from grader.grading.engine.identity import Identifier
 from grader.grading.engine.scheme import Part, Release, Scheme
 from grader.grading.marking import Marked, mark_work
 from grader.grading.records import Receipt, Student, Submission
-from grader.grading.running.launch import Guarding, NoGuards, Trusting
+from grader.grading.running.launch import Guarding, Launcher, NoGuards, Trusting
 from grader.grading.running.limits import TimeLimits
 
 NOBODY = 65534
@@ -66,17 +65,23 @@ def results_for(root: Path) -> dict[str, Any]:
 
 
 def _marked(work: Work, scheme: Scheme, root: Path) -> Marked:
-    try:
-        with closing(Guarding([root / "source/private", root / "results"])) as launcher:
+    """With the best protection that the container allows. What is printed here is shown to staff alone."""
+
+    def marked_by(launcher: Launcher) -> Marked:
+        with closing(launcher):
             return mark_work(work, scheme, launcher, TimeLimits(), None)
-    except NoGuards:
-        if os.geteuid() != 0:
-            raise
-    print("This container lacks the guards. The notebook ran as the user nobody, who cannot read the key.")
-    for folder in (root / "source/private", root / "results"):
+
+    private = [root / "source/private", root / "results"]
+    with suppress(NoGuards):
+        return marked_by(Guarding(private))
+    for folder in private:
         folder.chmod(0o700)
-    with closing(Trusting(user=NOBODY)) as unguarded:
-        return mark_work(work, scheme, unguarded, TimeLimits(), None)
+    with suppress(PermissionError):
+        marked = marked_by(Trusting(user=NOBODY))
+        print("This container lacks the guards. The notebook ran as the user nobody, who cannot read the key.")
+        return marked
+    print("WARNING: this container has neither the guards nor a second user. The notebook could read the grading key.")
+    return marked_by(Trusting())
 
 
 if __name__ == "__main__":

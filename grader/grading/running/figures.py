@@ -25,7 +25,7 @@ def png_of(figure: Figure) -> bytes | None:
     if min(left, top, width - right, height - bottom) < PAD:
         return print_figure(figure, "png")
     picture = picture.crop((left - PAD, top - PAD, right + PAD, bottom + PAD))
-    page = Image.new("RGB", picture.size, tuple(round(255 * part) for part in figure.get_facecolor()[:3]))  # type: ignore[arg-type,index]
+    page = Image.new("RGB", picture.size, tuple(round(255 * part) for part in figure.get_facecolor()[:3]))  # type: ignore[arg-type]
     page.paste(picture, mask=picture)
     file = io.BytesIO()
     page.save(file, "png", compress_level=1)

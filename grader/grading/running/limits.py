@@ -26,3 +26,7 @@ class TimeLimits:
     def wall(self) -> float:
         """For a cell, however little of the processor it got."""
         return 20 * self.cell
+
+    @property
+    def notebook_wall(self) -> float:
+        return 100 * self.cell

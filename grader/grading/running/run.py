@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -53,6 +54,7 @@ class Run:
         self._child: Watched | None = None
         self._spent = 0.0
         self._restarts = -1
+        self._began = time.monotonic()
 
     def close(self) -> None:
         if self._child:
@@ -100,6 +102,8 @@ class Run:
             return f"the notebook passed the limit of {RESTARTS} crashes"
         if self._spent + (self._child.spent if self._child else 0) > 2 * self.limits.notebook:
             return f"the notebook passed its time limit of {self.limits.notebook:g} s"
+        if time.monotonic() - self._began > self.limits.notebook_wall:
+            return f"the notebook passed its wall time limit of {self.limits.notebook_wall:g} s"
         return ""
 
     def _ask(self, **order: Any) -> dict[str, Any]:

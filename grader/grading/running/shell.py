@@ -76,7 +76,7 @@ class ResultHook(DisplayHook):
         pass
 
     def write_format_data(self, format_dict: Any, md_dict: Any = None) -> None:
-        self.shell.outputs.show("execute_result", format_dict)
+        Shell.instance().outputs.show("execute_result", format_dict)
 
     def finish_displayhook(self) -> None:
         self._is_active = False
@@ -116,7 +116,7 @@ class Shell(InteractiveShell):
         return failed
 
     def showtraceback(self, exc_tuple: Any = None, *_arguments: Any, **_options: Any) -> None:
-        error = (exc_tuple or sys.exc_info())[1]
+        error = (exc_tuple or sys.exc_info())[1] or RuntimeError()
         if isinstance(error, MemoryError):
             self.on_out_of_memory()
         name, message = type(error).__name__, str(error)[:500]
@@ -158,5 +158,6 @@ def new_shell(folder: str) -> Shell:
     matplotlib.use("module://matplotlib_inline.backend_inline")
     matplotlib.interactive(True)
     shell.events.register("post_execute", flush_figures)
+    assert shell.display_formatter
     shell.display_formatter.formatters["image/png"].for_type(Figure, png_of)
     return shell
