@@ -1,8 +1,11 @@
+import os
+
 import pytest
 from hypothesis import settings
 
 import grader
 from checkout import COURSE
+from chromium import NoBrowser, chromium
 
 settings.register_profile("course", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("course")
@@ -17,3 +20,15 @@ def check_in():
         return grader.check
 
     return check_in
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Lasts for one module, since Playwright holds the thread's event loop, which other tests need."""
+    try:
+        with chromium() as started:
+            yield started
+    except NoBrowser as reason:
+        if os.environ.get("REQUIRE_BROWSER"):
+            pytest.fail(f"REQUIRE_BROWSER is set, but {reason}", pytrace=False)
+        pytest.skip(str(reason))

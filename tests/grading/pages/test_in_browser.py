@@ -1,14 +1,13 @@
 """The pages as Chromium draws them."""
 
 import re
-import shutil
 
 import pytest
 
 from grader.grading.pages import write_report
 from grader.grading.records import QuestionMark
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.xdist_group("browser")]
 
 RUN = "console.log('ran')"
 # Every address is a file beside the page, so nothing leaves the machine even if a test fails.
@@ -26,16 +25,6 @@ HOSTILE = [
     f'<a title="$x$ onmouseover={RUN}">$\\text{{<script>{RUN}</script>}}$</a>',
     r"$\style{position:fixed;inset:0}{x} \href{fetched.html}{y} \hspace{900em} \smash{\rule{99em}{99em}}$",
 ]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if program is None:
-        pytest.skip("no Chromium or Chrome on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program)
 
 
 @pytest.fixture
