@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 RETURNED = "the number of values returned"
-IMPOSSIBLE = "the number of values that are not whole numbers from 0 to m"
+IMPOSSIBLE = "the number of values that are negative or not whole"
 
 
 def at_most(j: int) -> str:
@@ -21,6 +21,6 @@ def tally(result: Any, m: int, **others: Any) -> dict[str, float]:
         raise ValueError("That is the wrong shape: the question asks for a list or array of the values of N alone.")
     return {
         RETURNED: draws.size,
-        IMPOSSIBLE: int(np.sum(~np.isin(draws, np.arange(m + 1)))),
-        **{at_most(j): int(np.sum(draws <= j)) for j in range(m)},
+        IMPOSSIBLE: int(np.sum((draws < 0) | (draws != np.round(draws)))),
+        **{at_most(j): int(np.sum(draws <= j)) for j in range(m + 1)},
     }

@@ -88,7 +88,7 @@ def posterior(scene: Scene) -> Draw:
     left.set(title="If there is a signal, how large?", yticks=[0, 0.5, 1])
     shade = scene.area(left, color=SKY)
     density = scene.line(left, color=BLUE, label="on a grid")
-    student_density = scene.student_line(left)
+    student_density = scene.student_line(left, linestyle="")
     left.legend(loc="upper center", ncols=2, borderaxespad=0)
 
     right.set(ylim=(-0.03, 1.25), yticks=[0, 0.5, 1], ylabel=r"$P(H_1 \mid n)$", title="Is there a signal?")

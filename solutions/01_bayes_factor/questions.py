@@ -74,6 +74,11 @@ SLIPS_IN_M1 = [
         r"The term from the lower limit is missing. At $s = 0$, is the Poisson mean zero?",
         name="lower term dropped",
     ),
+    Mistake(
+        lambda n, b, s_max: P(n + 1, s_max) / s_max,
+        r"Your limits are still those of $s$. When you change variable to the Poisson mean, both of them move.",
+        name="limits not moved",
+    ),
 ]
 
 
@@ -109,7 +114,10 @@ marginal_likelihood = Expression(
     inputs=COUNTING,
     edges=[NO_EVENTS],
     also_right=WAYS_TO_M1,
-    mistakes=SLIPS_IN_M1,
+    mistakes=[
+        *SLIPS_IN_M1,
+        Mistake(b10, "This is already the Bayes factor. The question asks for $m_1$ alone.", name="B₁₀ for m₁"),
+    ],
     hints=[
         r"Write the integral out with the Poisson probability and the prior's density. Which factors are free of $s$?",
         r"Substitute $t = s + b$, and keep track of both limits.",
@@ -183,6 +191,11 @@ signal_posterior = Function(
             name="likelihood taken for the posterior",
         ),
         Mistake(
+            lambda s, n, b, s_max: (0 < s <= s_max) * m0(n, s + b) / s_max,
+            "This is likelihood times prior, which is not normalised. What does Bayes' theorem divide it by?",
+            name="not divided by m₁",
+        ),
+        Mistake(
             lambda s, n, b, s_max: (0 < s <= s_max) * m0(n, s + b) / Q(n + 1, b),
             "This is not normalised: you integrated to infinity, and the prior ends at the cut-off.",
             name="normalised without the cut-off",
@@ -210,6 +223,11 @@ posterior_probability_signal = Function(
             lambda n, b, s_max, p: b10(n, b, s_max) * p / (1 - p),
             "These are the posterior odds. A probability cannot exceed 1.",
             name="odds for probability",
+        ),
+        Mistake(
+            lambda n, b, s_max, p: b10(n, b, s_max) * p,
+            "A Bayes factor multiplies odds, not probabilities. This product can exceed 1.",
+            name="probability times B₁₀",
         ),
         Mistake(
             lambda n, b, s_max, p: closed_forms.posterior_probability_signal(n, b, s_max, 0.5),
@@ -259,6 +277,16 @@ best_cutoff = Function(
             "This is the height of the peak. The question asks where it is.",
             name="height for position",
         ),
+        Mistake(
+            lambda n, b: closed_forms.best_cutoff(n, b) + b,
+            "This is the Poisson mean at the best cut-off. The cut-off is on the signal alone.",
+            name="mean for signal",
+        ),
+        Mistake(
+            lambda n, b: 0.0,
+            "Your condition may well hold at zero too, but the peak is not there. Start the search further out.",
+            name="root at zero",
+        ),
     ],
     hints=[
         r"$B_{10}$ is a running average. When does one more term raise an average?",
@@ -299,6 +327,11 @@ log_bayes_factor = Function(
             lambda n, b, s_max: closed_forms.log_bayes_factor(n, b, s_max) / log(10),
             "This is the logarithm to base 10. The question asks for the natural one.",
             name="log₁₀ for ln",
+        ),
+        Mistake(
+            lambda n, b, s_max: closed_forms.log_bayes_factor(n, b, s_max) + log(s_max),
+            r"That is too large by $\ln s_\mathrm{max}$. Does your prior integrate to 1?",
+            name="no 1/s_max",
         ),
         Mistake(
             lambda n, b, s_max: -closed_forms.log_bayes_factor(n, b, s_max),

@@ -74,7 +74,9 @@ def tallies(m: int, mu: float, nu: float, tau: float, pairs: int) -> dict[str, S
     shape = "You keep about the right number of pairs. Check the mean of each count, and which count you return."
     return {
         apparatus.RETURNED: Statistic(stats.binom(pairs, chances[m]), number),
-        apparatus.IMPOSSIBLE: Between(0, 0, "Neither of two counts can be larger than their sum."),
+        apparatus.IMPOSSIBLE: Between(0, 0, "Return the counts themselves, which are whole numbers from 0 up."),
+        # Not a demand that none exceeds m: some mistakes break that so rarely that their typical result is unknown.
+        apparatus.at_most(m): Statistic(stats.binom(pairs, chances[m]), "Neither count can be larger than the sum."),
         **{apparatus.at_most(j): Statistic(stats.binom(pairs, chances[j]), shape) for j in range(m)},
     }
 
@@ -107,6 +109,11 @@ conditional_draws = Simulator(
             selecting(lambda n, k, m: n),
             "You have returned $N$ from every pair. Conditioning throws away the pairs with another total.",
             name="no condition",
+        ),
+        Mistake(
+            selecting(lambda n, k, m: n + k == m),
+            "This looks like the mask that says which pairs to keep. Use it to pick out their values of $N$.",
+            name="mask for values",
         ),
         Mistake(
             lambda m, mu, nu, tau, pairs, rng: rng.binomial(m, mu / (mu + tau), pairs),
@@ -282,6 +289,11 @@ conditional_p_value = Function(
             name="one term for the tail",
         ),
         Mistake(
+            lambda n, k, tau: sum(binomial(j, n + k, 1 / (1 + tau)) for j in range(n, n + k)),
+            "Your sum stops one term short: $N$ can take all the events. Python's `range` leaves out its end.",
+            name="last term dropped",
+        ),
+        Mistake(
             lambda n, k, tau: 1 - at_least(n + 1, n + k, 1 / (1 + tau)),
             "This is the lower tail. A source makes $N$ larger.",
             name="lower tail",
@@ -330,7 +342,14 @@ def by_root_finding(n: int, k: int, tau: float, level: float) -> Interval:
     return root(n, (1 - level) / 2) if n else 0.0, root(n + 1, (1 + level) / 2) if k else inf
 
 
+def scaled_ends(n: int, k: int, tau: float, level: float) -> Interval:
+    """The ends for p times tau, but with the `inf` at k = 0 that the question prescribes."""
+    low, high = ends_in_p(n, k, level)
+    return tau * low, tau * high if k else inf
+
+
 interval = closed_forms.clopper_pearson_interval
+STILL_P = r"This is the interval for the success probability. Turn each end into a value of $\mu$."
 INCLUDE = "Each of the two tails must include the count that you saw. SciPy's `sf(x)` is $P(X > x)$."
 
 clopper_pearson_interval = Function(
@@ -345,11 +364,9 @@ clopper_pearson_interval = Function(
     ],
     also_right=[by_beta_quantiles, by_root_finding],
     mistakes=[
-        Mistake(
-            lambda n, k, tau, level: ends_in_p(n, k, level),
-            r"This is the interval for the success probability. Turn each end into a value of $\mu$.",
-            name="interval for p",
-        ),
+        Mistake(lambda n, k, tau, level: ends_in_p(n, k, level), STILL_P, name="interval for p"),
+        Mistake(lambda n, k, tau, level: scaled_ends(n, k, 1, level), STILL_P, name="interval for p"),
+        Mistake(scaled_ends, NOT_A_SHARE, name=RATIO),
         Mistake(lambda n, k, tau, level: [tau * p for p in ends_in_p(n, k, level)], NOT_A_SHARE, name=RATIO),
         Mistake(lambda n, k, tau, level: interval(k, n, tau, level), OTHER_COUNT, name=SWAPPED),
         Mistake(lambda n, k, tau, level: interval(n, k - n, tau, level) if k > n else nan, TRIALS_OF_TWO, name=TRIALS),
@@ -364,7 +381,7 @@ clopper_pearson_interval = Function(
     ],
     hints=[
         r"Solve the two equations for the success probability first. It rises with $\mu$, so ends map to ends.",
-        r"`scipy.optimize.brentq` can find each root: a probability is always bracketed by 0 and 1.",
+        r"`optimize.brentq` can find each root: a probability is always bracketed by 0 and 1.",
         r"At $n = 0$ one of the tails is 1 for every $\mu$, and has no root. So is the other at $k = 0$.",
     ],
 )

@@ -27,7 +27,11 @@ MU, NU = log_uniform(0.2, 8), log_uniform(0.2, 4)
 TAU = choice(log_uniform(0.4, 0.8), log_uniform(1.3, 5))
 DATA = {"n": integers(1, 8), "k": integers(1, 9), "tau": TAU}
 NO_SIGNAL = Edge("The signal process can give no events at all.", n=0)
-NO_REFERENCE = Edge("The reference process can give no events at all.", k=0)
+DIVERGES = (
+    r"If your posterior cannot be normalised at $k = 0$, a power of $\nu$ is too low. Look in your priors for a lost "
+    r"square root, or a factor of $\nu$ that you dropped."
+)
+NO_REFERENCE = Edge(f"The reference process can give no events at all. {DIVERGES}", k=0)
 
 ROOT = "Jeffreys' prior is the square root of the Fisher information, not the information itself."
 AVERAGE = "Did you replace the count by its expectation before taking the root? A prior cannot depend on the data."
@@ -134,7 +138,7 @@ signal_prior = Expression(
             r"The dependence on $\mu$ is right, but this question asks you to keep every factor of $\nu$.",
             name=DROPPED,
         ),
-        Mistake(lambda mu, nu: 1 / mu, AVERAGE, name="no expectation"),
+        Mistake(lambda mu, nu: 1 / mu, rf"This is $1/\mu$, with no $\nu$ in it. {ROOT} {AVERAGE}", name=NO_ROOT),
         Mistake(
             lambda mu, nu: 1 / sqrt(mu * nu),
             r"This is the prior for the mean $\mu\nu$. Differentiate with respect to $\mu$ itself.",
@@ -184,6 +188,9 @@ SLIPS = [
     ),
     Slip(NO_ROOT, rf"Check the prior for $\mu$. {ROOT}", mu=-0.5, nu=0.5),
     Slip(NO_ROOT, rf"Check both priors. {ROOT}", mu=-0.5),
+    Slip(NO_ROOT, rf"This comes from a prior $1/\mu$, with no $\nu$ in it. {ROOT}", mu=-0.5, nu=-0.5),
+    Slip(NO_ROOT, rf"This comes from the priors $1/\mu$ and $1/\nu$. {ROOT}", mu=-0.5, nu=-1),
+    Slip("flat priors", "This comes from the two likelihoods alone, as if both priors were flat.", mu=0.5),
     Slip("no prior for μ", r"The prior for $\mu$ is missing. The joint posterior has three factors.", mu=0.5, nu=-0.5),
 ]
 
@@ -208,6 +215,11 @@ joint_posterior = Expression(
             r"You have used $k$ twice. Its likelihood is already inside the posterior of $\nu$.",
             name="k used twice",
         ),
+        Mistake(
+            lambda mu, nu, n, k, tau: joint(mu, nu, n, 0, 0),
+            r"The calibration is missing. The prior for $\nu$ is now its posterior after the reference count.",
+            name="k not used",
+        ),
     ],
     hints=[
         r"There are three factors: the probability of $n$, and one prior for each parameter.",
@@ -230,6 +242,11 @@ marginal_shape = Expression(
             lambda mu, n, k, tau: shape(mu, n, k - 1, tau),
             rf"{POWER} Setting $\nu$ to its best value, in place of integrating, also gives this.",
             name="power taken for shape",
+        ),
+        Mistake(
+            lambda mu, n, k, tau: mu ** (n - 0.5) * exp(-mu * k / tau),
+            r"This is the slice at $\nu = k/\tau$, which treats the estimate as exact. Integrate over $\nu$.",
+            name="estimate plugged in",
         ),
     ],
     hints=[
@@ -277,6 +294,18 @@ marginal_posterior = Function(
             r"That is too large by exactly `tau`, so it is not normalised. What are the units of a density in $\mu$?",
             name="no 1/τ",
         ),
+        Mistake(
+            lambda mu, n, k, tau: by_beta_density(mu, n, k, tau) * (mu + tau) ** 4 / tau**2,
+            r"Your Jacobian is upside down. The probability in a step of $\mu$ must equal that in the matching step "
+            "of your new variable.",
+            name="Jacobian inverted",
+        ),
+        Mistake(
+            lambda mu, n, k, tau: shape(mu, n, k, tau) / special.beta(n + 0.5, k + 0.5),
+            r"The shape is right, but it is not normalised: a power of $\tau$ is missing. Follow $\tau$ through your "
+            r"substitution, in $d\mu$ too.",
+            name="no 1/τ",
+        ),
         *listed(lambda slip: lambda mu, n, k, tau: by_beta_density(mu, n + slip.mu, k + slip.nu - slip.mu, tau)),
         Mistake(lambda mu, n, k, tau: by_beta_density(mu, n, k, 1 / tau), RATE, name=SCALE),
         Mistake(lambda mu, n, k, tau: by_beta_density(mu, n, k - 1, tau), POWER, name="power taken for shape"),
@@ -312,6 +341,26 @@ reference_prior = Expression(
             r"This is the prior for the binomial's success probability, written in terms of $\mu$. A density needs a "
             "Jacobian when its variable changes.",
             name=JACOBIAN,
+        ),
+        Mistake(
+            lambda mu, m, tau: (mu + tau) ** 2 / mu,
+            rf"This is the information about the success probability, with no Jacobian to take it to $\mu$. {ROOT}",
+            name=NO_ROOT,
+        ),
+        Mistake(
+            lambda mu, m, tau: (mu + tau) ** 3 / sqrt(mu),
+            r"Your Jacobian is upside down. Differentiate the success probability with respect to $\mu$.",
+            name="Jacobian inverted",
+        ),
+        Mistake(
+            lambda mu, m, tau: closed_forms.reference_prior(mu, m, 1),
+            r"This is right only for $\tau = 1$. Can a cross section be added to a pure number?",
+            name="no 1/τ",
+        ),
+        Mistake(
+            lambda mu, m, tau: 1 / sqrt(mu * (mu + tau)),
+            r"A term of the second derivative is missing. $\mu$ appears both above and below the line in $L_c$.",
+            name="one term of two",
         ),
         Mistake(
             lambda mu, m, tau: 1 / sqrt(mu),
@@ -372,7 +421,9 @@ marginal_interval = Function(
     rtol=1e-4,
     edges=[
         Edge("With no signal events the lower tail still holds its share.", n=0, level=uniform(0.6, 0.8)),
-        Edge("With no reference events the upper end is far out, but finite.", k=0, level=uniform(0.6, 0.8)),
+        Edge(
+            f"With no reference events the upper end is far out, but finite. {DIVERGES}", k=0, level=uniform(0.6, 0.8)
+        ),
     ],
     also_right=[by_beta_quantiles, by_root_finding],
     mistakes=[
@@ -382,13 +433,18 @@ marginal_interval = Function(
             name="interval for p",
         ),
         Mistake(
+            lambda n, k, tau, level: [tau * p for p in ends_in_p(n, k, level)],
+            r"These ends can never exceed $\tau$. Solve your substitution for $\mu$ again: it is no mere scaling.",
+            name="μ/τ for p",
+        ),
+        Mistake(
             lambda n, k, tau, level: by_beta_quantiles(n, k, tau, 2 * level - 1),
             "You have put all of `1 - level` in each tail. The two tails share it.",
             name="1−level in each tail",
         ),
         Mistake(
             lambda n, k, tau, level: by_beta_quantiles(n, k, 1, level),
-            r"This is the interval for $\mu/\tau$.",
+            r"This is the interval for $\mu/\tau$. What are the units of your ends?",
             name="no 1/τ",
         ),
         Mistake(

@@ -147,6 +147,7 @@ def test_other_right_answers_pass(check_in, question, answer):
     ("question", "answer", "mistake"),
     [
         ("conditional_draws", lambda m, mu, nu, tau, *rest: by_loop(m, tau, nu, mu, *rest), "p and 1−p swapped"),
+        ("conditional_draws", lambda *inputs: [n / 2 for n in by_loop(*inputs)], ""),
         ("conditional_draws", until_enough, "pairs taken for the number kept"),
         ("conditional_draws", lambda *inputs: np.mean(by_loop(*inputs)), "wrong shape"),
         ("success_probability_product", tau * nu / (mu * nu + tau * nu), "p and 1−p swapped"),
@@ -161,6 +162,16 @@ def test_other_right_answers_pass(check_in, question, answer):
         ("conditional_pmf", lambda n, m, mu, tau: stats.binom.pmf(n, n + m, mu / (mu + tau)), "m taken for k"),
         ("conditional_p_value", lambda n, k, tau: stats.binom.sf(n, n + k, 1 / (1 + tau)), "> for ≥"),
         ("conditional_p_value", lambda n, k, tau: stats.binom.sf(n - 1, k, 1 / (1 + tau)), "m taken for k"),
+        (
+            "conditional_p_value",
+            lambda n, k, tau: sum(stats.binom.pmf(j, n + k, 1 / (1 + tau)) for j in range(n, n + k)),
+            "last term dropped",
+        ),
+        (
+            "clopper_pearson_interval",
+            lambda n, k, tau, level: [x / (1 + x) if x < math.inf else x for x in by_roots(n, k, 1, level)],
+            "interval for p",
+        ),
         ("clopper_pearson_interval", lambda *inputs: by_roots(*inputs, shift=0) if inputs[1] else (0, 1), "> for ≥"),
     ],
 )
