@@ -31,17 +31,18 @@ def diagnoses(comparison: Comparison) -> Iterator[Diagnosis]:
 
 
 def makes_mistake(question: QuestionKey, values: list[Value], mistake: KnownMistake) -> bool:
+    known = mistake.values[: len(values)]
     # Where the mistake itself gives no number, another way of writing it may give anything.
     undefined = {
         place
-        for place, value in enumerate(mistake.values)
+        for place, value in enumerate(known)
         if isinstance(value, str) or ((array := numbers(value)) is not None and np.isnan(array).any())
     }
-    differing = set(Comparison(question, values, mistake.values).failing(max(LOOSE, question.rtol))) - undefined
+    differing = set(Comparison(question, values, known).failing(max(LOOSE, question.rtol))) - undefined
     return not differing and len(undefined) < len(values)
 
 
-def _listed(c: Comparison) -> Diagnosis | None:
+def listed_mistake(c: Comparison) -> Diagnosis | None:
     for mistake in c.question.mistakes:
         if makes_mistake(c.question, c.values, mistake):
             return Diagnosis(mistake.name, mistake.message)
@@ -219,7 +220,7 @@ def _part_of_range(c: Comparison) -> Diagnosis | None:
 Rule = Callable[[Comparison], Diagnosis | None]
 
 RULES: list[Rule] = [
-    _listed,
+    listed_mistake,
     _no_return,
     _wrong_shape,
     _edge,

@@ -8,7 +8,7 @@ from types import ModuleType
 
 from grader.compare import simulation
 from grader.compare.comparison import Comparison
-from grader.compare.diagnosis import Diagnosis, diagnoses
+from grader.compare.diagnosis import Diagnosis, diagnoses, listed_mistake
 from grader.compare.key import QuestionKey
 from grader.compare.probing import Failure, Record, Request
 from grader.compare.values import show, show_inputs
@@ -33,9 +33,9 @@ def request_for(question: QuestionKey) -> Request:
 def judge(question: QuestionKey, ask: Ask, apparatus: ModuleType | None = None) -> Verdict:
     record = ask(request_for(question))
     if record.failure:
-        swap = record.failure.kind == "raised" and _swapped_arguments(question, ask)
-        if swap:
-            return Verdict(question.id, "wrong", question.points, "", swap.advice, swap.name)
+        raised = record.failure.kind == "raised" and question.kind != "simulator"
+        if raised and (cause := _mistake_so_far(question, record) or _swapped_arguments(question, ask)):
+            return Verdict(question.id, "wrong", question.points, "", cause.advice, cause.name)
         return _failed(question, record.failure, len(record.values))
     if question.kind == "simulator":
         return _judge_simulator(question, record, apparatus)
@@ -94,10 +94,17 @@ def _failed(question: QuestionKey, failure: Failure, place: int) -> Verdict:
     return replace(verdict, evidence=evidence, advice=advice, mistake=f"raises {name}")
 
 
+def _mistake_so_far(question: QuestionKey, record: Record) -> Diagnosis | None:
+    """A listed mistake, in an answer that got through the ordinary probes and raised on an edge."""
+    done = len(record.values)
+    if done < 4 or not question.probes[done].note:
+        return None
+    comparison = Comparison.with_key(question, record.values)
+    return listed_mistake(comparison) if comparison.failing() else None
+
+
 def _swapped_arguments(question: QuestionKey, ask: Ask) -> Diagnosis | None:
     """Whether the answer is right once two of its inputs change places."""
-    if question.kind == "simulator":
-        return None
     request = request_for(question)
     for first, second in combinations(range(len(request.names)), 2):
         order = list(range(len(request.names)))

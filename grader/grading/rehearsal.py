@@ -26,7 +26,7 @@ def rehearse(course: Course, exercise: Exercise, key: Key, launcher: Launcher) -
         if fresh.scores[name].verdict == "right":
             yield f"the solution to {name} is left outside its markers: the students' copy passes its check"
         elif fresh.scores[name].verdict != "not attempted":
-            yield f"the stub of {name} is judged {fresh.scores[name].verdict}. Move all of the solution inside its markers"
+            yield f"the stub of {name} is judged {fresh.scores[name].verdict}, so code is outside its markers"
 
 
 def _errors(graded: Graded) -> Iterator[str]:

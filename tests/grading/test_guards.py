@@ -90,7 +90,7 @@ ATTEMPTS = {
     "write to the gradebook": "open(f'{course}/gradebook.db', 'ab')",
     "truncate a file": "os.truncate(f'{course}/bystander', 0)",
     "delete a file": "os.unlink(f'{course}/bystander')",
-    "change a file's mode": "os.chmod(f'{course}/bystander', 0); assert not os.stat(f'{course}/bystander').st_mode & 0o400",
+    "change a file's mode": "os.chmod(path := f'{course}/bystander', 0); assert not os.stat(path).st_mode & 0o400",
     "make a file outside": "open(f'{course}/new', 'w')",
     "connect to a server": "socket.create_connection(('127.0.0.1', port), 1)",
     "make a datagram socket": "socket.socket(type=socket.SOCK_DGRAM)",

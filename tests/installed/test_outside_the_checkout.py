@@ -12,7 +12,7 @@ import nbformat
 import pytest
 
 from checkout import COURSE, NAMES, ROOT, master, release
-from teaching import FIRST, answered, automatic_points, grader, hand_in, marks, new_course, with_cell
+from teaching import FIRST, answered, automatic_points, grader, hand_in, marks, new_course, with_cell, without_landlock
 
 pytestmark = pytest.mark.installs
 
@@ -60,7 +60,8 @@ def test_an_installed_package_teaches_and_grades(tmp_path, source):
 
     [installed] = tmp_path.glob(f"environment/lib/*/site-packages/grader/shipped/solutions/{FIRST}/closed_forms.py")
     reads = f"exec(open({str(installed)!r}).read())"
-    imports = f"import importlib\nbayes_factor = importlib.import_module('grader.shipped.solutions.{FIRST}.closed_forms').bayes_factor"
+    module = f"grader.shipped.solutions.{FIRST}.closed_forms"
+    imports = f"import importlib\nbayes_factor = importlib.import_module('{module}').bayes_factor"
     hand_in(course / "in/honest", answered())
     hand_in(course / "in/reads", with_cell(release(FIRST), reads, at=99))
     hand_in(course / "in/imports", with_cell(release(FIRST), imports, at=99))

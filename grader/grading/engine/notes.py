@@ -39,11 +39,13 @@ def _circumstance(name: str, message: str, lines: Iterable[str]) -> str:
 def repairs_in(ran: Ran) -> Iterator[str]:
     for slot, outcome in ran:
         if outcome.stops:
-            yield f"{_cell(slot)} was stopped, as {next(iter(outcome.stops.values()))}, and the notebook run without it."
+            cause = next(iter(outcome.stops.values()))
+            yield f"{_cell(slot)} was stopped, as {cause}, and the notebook run without it."
         elif outcome.retried:
             yield f"{_cell(slot)} needed a name from a later cell, and was run again at the end."
         elif outcome.went_on and slot.shown:
-            yield f"{_cell(slot)} raised {outcome.errors[0]['ename'] if outcome.errors else 'an error'}, and its later definitions were still run."
+            error = outcome.errors[0]["ename"] if outcome.errors else "an error"
+            yield f"{_cell(slot)} raised {error}, and its later definitions were still run."
 
 
 def cuts_in(ran: Ran) -> Iterator[str]:

@@ -24,7 +24,8 @@ from scipy import integrate, optimize, special, stats
 from grader.compare import expressions
 
 x, n = sp.symbols("x n", positive=True)
-formula = sp.simplify(sp.sqrt(x) / (x + 1)) * sp.exp(-x) * sp.lowergamma(n + 1, x + n) / sp.factorial(n) * x ** (n - 0.5)
+formula = sp.simplify(sp.sqrt(x) / (x + 1)) * sp.exp(-x) * sp.lowergamma(n + 1, x + n)
+formula *= x ** (n - 0.5) / sp.factorial(n)
 expressions.evaluate(expressions.finished(formula, ("x", "n")), ("x", "n"), 1.5, 2)
 stats.poisson.pmf(1, 2.0), stats.gamma.ppf(0.5, 2), np.random.default_rng(0).normal(size=3)
 figure, axes = plt.subplots()

@@ -17,8 +17,8 @@ from grader.grading.running.system_calls import system_call_filter
 
 PACKAGE = Path(__file__).resolve().parents[2]
 SHIPPED_COURSE = "shipped"  # in an installed package, this folder holds the solutions
-SYSTEM = """/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /etc/ld.so.cache /etc/localtime /etc/mime.types /usr/share/fonts
-/usr/share/zoneinfo /dev/urandom /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu"""
+SYSTEM = """/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /etc/ld.so.cache /etc/localtime /etc/mime.types
+/usr/share/fonts /usr/share/zoneinfo /dev/urandom /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu"""
 PR_SET_PDEATHSIG, PR_SET_NO_NEW_PRIVS = 1, 38
 CAPABILITY_VERSION = 0x20080522
 

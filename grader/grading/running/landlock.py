@@ -23,7 +23,7 @@ def checked(result: int) -> int:
 
 
 def reading(root: Path, hidden: Iterable[Path]) -> Iterator[Rule]:
-    """Rules to read `root` but for what is hidden in it. Landlock can only allow, so it is the siblings that are named."""
+    """Rules to read `root` but for what is hidden in it. Landlock can only allow, so the siblings are named."""
     inside = [path for path in hidden if path.is_relative_to(root)]
     if not inside:
         yield str(root), READ_FILE | (READ_DIR if root.is_dir() else 0)

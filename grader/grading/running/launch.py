@@ -110,7 +110,7 @@ class Trusting:
 
 
 class Guarding(Trusting):
-    """Forks of one process that has the libraries loaded. Make it early: it loads them while the grader does other work."""
+    """Forks of one process that has the libraries loaded. Make it early, and it loads them during other work."""
 
     guarded = True
 

@@ -14,11 +14,11 @@ lstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink readl
 fchdir mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 ftruncate fsync fdatasync umask listxattr
 llistxattr flistxattr"""
 MEMORY = "brk mmap mprotect munmap mremap madvise msync mbind get_mempolicy membarrier"
-ITSELF = """exit exit_group futex set_robust_list set_tid_address rseq getpid gettid getppid getuid geteuid getgid getegid
-getgroups getrlimit getrusage times uname sysinfo getrandom getcpu sched_yield sched_getaffinity rt_sigaction
+ITSELF = """exit exit_group futex set_robust_list set_tid_address rseq getpid gettid getppid getuid geteuid getgid
+getegid getgroups getrlimit getrusage times uname sysinfo getrandom getcpu sched_yield sched_getaffinity rt_sigaction
 rt_sigprocmask rt_sigreturn rt_sigsuspend sigaltstack restart_syscall alarm setitimer getitimer pause"""
-WAITING = """time gettimeofday clock_gettime clock_getres nanosleep clock_nanosleep poll ppoll select pselect6 epoll_create1
-epoll_ctl epoll_wait epoll_pwait eventfd2 sendto recvfrom getsockname"""
+WAITING = """time gettimeofday clock_gettime clock_getres nanosleep clock_nanosleep poll ppoll select pselect6
+epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd2 sendto recvfrom getsockname"""
 # Landlock does not cover these. They report success and do nothing, so that copying a file still works.
 IGNORED = "chmod fchmod fchmodat utime utimes utimensat"
 CLONE_THREAD = 0x10000
