@@ -349,9 +349,10 @@ def crossings(scene: Scene) -> Draw:
         found = their_threshold(crowd().seed)
         student_threshold.set_data(*(([], []) if found is None else (np.clip(found, 0.95, 4.05), [0.05])))
         chance = np.interp(np.log(n[-1] / every), np.log(GRID_LOOKS), chances)
+        percent = f"{100 * chance:.3g}%" if chance < 0.999 else "over 99.9%"
         return (
             f"One look reaches {threshold:.3g} with probability {100 * chances[0]:.3g}%. Looking {spacing(every)} up "
-            f"to {CAP:,}, it is **{100 * chance:.3g}%**. Of {RUNS} runs, **{crossed[-1]} crossed**, and "
+            f"to {CAP:,}, it is **{percent}**. Of {RUNS} runs, **{crossed[-1]} crossed**, and "
             f"{RUNS - crossed[-1]} had not crossed at that cap."
         )
 

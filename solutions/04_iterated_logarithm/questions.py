@@ -194,6 +194,11 @@ first_crossing = Function(
             "This is the last crossing. The experiment stops at the first.",
             name="last crossing",
         ),
+        Mistake(
+            lambda z, c, every: closed_forms.first_crossing(z[:-1], c, every),
+            "The last draw can be a look too, and yours stop short of it. `range` leaves out its upper end.",
+            name="last look missed",
+        ),
         Mistake(lambda z, c, every: None, "Your function gives `None` every time. Does it `return` $n$?", "no return"),
     ],
     hints=[
@@ -256,7 +261,11 @@ def fraction_by(
 
 def fraction_that_cross(threshold: float, every: int, n_max: int, runs: int) -> dict[str, Statistic]:
     law = stats.binom(runs, closed_forms.crossing_probability(threshold, n_max // every))
-    return {"the fraction": Statistic(law, transform=lambda count: count / runs)}
+    advice = (
+        "Return a fraction between 0 and 1, and give every run new draws. "
+        "Then try `every=n_max`: that is a single look, for which you know the answer."
+    )
+    return {"the fraction": Statistic(law, advice, lambda count: count / runs)}
 
 
 SAME_DATA = "Each look adds to the data of the last, so it is not a fresh try."
@@ -363,6 +372,7 @@ pocock_threshold = Simulator(
     mistakes=[
         Mistake(threshold_by(np.abs), TOO_STRICT, INDEPENDENT),
         Mistake(lambda alpha, looks, runs, rng: -special.ndtri(alpha / (2 * looks)), TOO_STRICT, INDEPENDENT),
+        Mistake(threshold_by(below=lambda alpha: 1 - alpha / 2), TOO_STRICT, INDEPENDENT),
         Mistake(threshold_by(signed), SIGN, NO_ABS),
         Mistake(threshold_by(size_of_mean), SCALE, NO_ROOT),
         Mistake(
@@ -374,6 +384,11 @@ pocock_threshold = Simulator(
             threshold_by(below=lambda alpha: alpha),
             r"Most runs cross this threshold. A fraction $\alpha$ should lie above it, not below.",
             name="wrong tail",
+        ),
+        Mistake(
+            threshold_by(below=lambda alpha: (1 - alpha) / 100),
+            "Nearly every run crosses this. `np.percentile` takes a percentage, and `np.quantile` a fraction.",
+            name="fraction for percentage",
         ),
     ],
     hints=[

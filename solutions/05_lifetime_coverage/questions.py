@@ -85,6 +85,7 @@ jeffreys_posterior = Expression(
     closed_forms.jeffreys_posterior,
     points=2,
     inputs={"tau": given(lambda t: log_uniform(0.25 * t, 8 * t)), "t": TIME},
+    density_of=["tau"],
     mistakes=[
         Mistake(
             lambda tau, t: exp(-t / tau) / tau**2,
@@ -235,6 +236,12 @@ rule_coverage = Expression(
             lambda a, b, tau: exp(-a) - exp(-b),
             r"This is the chance that $t$ lies between $a\tau$ and $b\tau$. You need $\tau$ between $at$ and $bt$.",
             name="t and τ exchanged",
+        ),
+        Mistake(
+            lambda a, b, tau: exp(-tau / b) - exp(-tau / a),
+            r"Your exponents have the units of a time. Did you integrate $e^{-t}$, where the density is "
+            r"$f(t \mid \tau)$?",
+            name="lifetime left out of the density",
         ),
         Mistake(
             lambda a, b, tau: exp(-(tau**2) / b) - exp(-(tau**2) / a),
@@ -437,6 +444,12 @@ lifetime_interval = Function(
             lambda n, total, level: right_interval(1, total / n, level),
             "This is the interval from one decay at the mean time. More decays should make it narrower.",
             name="one decay at the mean time",
+        ),
+        Mistake(
+            lambda n, total, level: np.add(total, right_interval(n, 1.0, level)),
+            "The total time shifts your interval, and should stretch it. SciPy reads the number after the shape as "
+            "`loc`: write `scale=` if you mean a scale.",
+            name="loc for scale",
         ),
     ],
     hints=[

@@ -76,7 +76,7 @@ prior_mass = Function(
         "s_max": uniform(15, 40),
     },
     probes=6,
-    atol=1e-3,
+    atol=3e-3,  # looser than the question asks, so that an answer near that limit passes every key, not just some
     edges=[
         Edge("Here the cut-off comes before the likelihood's peak.", n=integers(10, 12), s_max=uniform(3, 5)),
         Edge("Here the likelihood is above the level already at $s = 0$.", n=2, b=uniform(2.5, 4)),
@@ -101,6 +101,11 @@ prior_mass = Function(
             "This is the posterior probability of the region. The likelihood only draws its boundary: "
             "what is inside is weighed by the prior alone.",
             name="posterior mass for prior mass",
+        ),
+        Mistake(
+            lambda level, n, b, s_max: closed_forms.prior_mass(level, n, 0, s_max),
+            "Your likelihood has no background in it. The mean count is $s + b$.",
+            name="background forgotten",
         ),
         past_the_prior(below=True, beyond=True),
         past_the_prior(below=True, beyond=False),
@@ -283,8 +288,9 @@ def statistics_of_a_run(log_likelihood: dict[str, Any], n_live: int, n_steps: in
             "and is its log-likelihood stored along with it?",
         ),
         measured.OVERTAKEN: Between(0, 0, "Return the live points as they are after the last replacement."),
-        # A random walk may now and then refuse every move.
-        measured.REPEATED: Between(0, 0.25, f"A copy of another point is not a new draw. {uniformly}"),
+        measured.REPEATED: Between(
+            0, measured.MOST_REPEATED, f"A copy of another point is not a new draw. {uniformly}"
+        ),
         measured.DEPTH: Statistic(stats.gamma(n_steps), uniformly, lambda total: -total / n_live),
         measured.SMALL_STEPS: Statistic(stats.binom(n_steps, 0.5), uniformly, lambda count: count / n_steps),
         measured.INNER: Statistic(stats.binom(n_live, 0.5), uniformly, lambda count: count / n_live),
@@ -309,8 +315,10 @@ def sampler_with(slip: str) -> Formula:
             while True:
                 point = live[rng.integers(n_live)] if slip == "clone" else low + (high - low) * rng.random(n_dim)
                 height = log_likelihood(point)
-                if height > heights[worst] or slip in ("any point", "clone"):
+                if height > heights[worst] or slip in ("any point", "clone", "one try"):
                     break
+            if slip == "one try" and height <= heights[worst]:
+                continue
             live[worst] = point
             if slip != "stale":
                 heights[worst] = height
@@ -358,6 +366,12 @@ nested_sampling = Simulator(
             sampler_with("clone"),
             "Your points repeat one another. A copy of a survivor is inside the contour, but it is not a new draw.",
             name="survivor cloned",
+        ),
+        Mistake(
+            sampler_with("one try"),
+            "The same point turns up again and again. Does a step give up when its try misses the contour? It must "
+            "go on until one lands inside. A random walk needs enough moves to leave its start behind.",
+            name="one try a step",
         ),
         Mistake(
             sorted_draws,

@@ -275,6 +275,7 @@ def test_other_right_answers_pass(check_in, question, answer):
             lambda alpha, k, runs, rng: stats.norm.isf((1 - (1 - alpha) ** (1 / k)) / 2),
             "looks treated as independent",
         ),
+        ("first_crossing", lambda z, c, every: first_by_loop(z[:-1], c, every), "last look missed"),
     ],
 )
 def test_mistakes_are_named_however_they_are_written(check_in, question, answer, mistake):

@@ -219,6 +219,7 @@ def test_other_right_answers_pass(check_in, question, answer):
             "flat prior for Jeffreys'",
         ),
         ("flat_prior_coverage", lambda n, level: level, "credibility for coverage"),
+        ("lifetime_interval", lambda n, s, level: stats.invgamma(n, s).interval(level), "loc for scale"),
     ],
 )
 def test_mistakes_are_named_however_they_are_written(check_in, question, answer, mistake):

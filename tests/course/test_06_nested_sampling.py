@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from scipy import integrate, optimize, special, stats
 
 from checkout import COURSE, explorers, master_answers, practice_key, side_file
-from grader.authoring.keys import verdict_on
+from grader.authoring.keys import question_key, verdict_on
 from grader.student.explorer import Scene
 
 EXERCISE = "06_nested_sampling"
@@ -184,6 +184,22 @@ def test_any_sound_sampler_passes(draw, seed):
 )
 def test_other_ways_to_the_evidence_are_refused(sampler):
     assert sampler_verdict(sampler, 0).status == "wrong"
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_cloned_survivor_is_named_wherever_the_run_ends_up(seed):
+    sampler = sampler_drawing_by(lambda log_l, threshold, survivors, rng: rng.choice(survivors))
+    assert sampler_verdict(sampler, seed).mistake == "survivor cloned"
+
+
+def test_a_grid_of_a_thousand_points_passes_every_key():
+    def on_a_grid(level, n, b, s_max):
+        return np.mean(stats.poisson.pmf(n, np.linspace(0, s_max, 1000) + b) > level)
+
+    question = side_file(EXERCISE, "questions").prior_mass
+    for secret in range(20):
+        key = question_key("prior_mass", question, f"s{secret}", apparatus)
+        assert verdict_on(on_a_grid, key, apparatus).status == "right"
 
 
 def test_a_sampler_that_would_never_finish_is_stopped():

@@ -146,6 +146,11 @@ def test_a_missing_multinest_says_how_to_get_it(on_import, tmp_path, monkeypatch
     assert not capsys.readouterr().out
 
 
+def test_a_missing_dynesty_says_how_to_get_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "dynesty", None)
+    assert "%pip install dynesty" in repr(quick_hunt())
+
+
 def test_an_unknown_sampler_is_refused():
     with pytest.raises(ValueError, match="'dynesty' or 'multinest'"):
         quick_hunt(sampler="emcee")

@@ -11,6 +11,7 @@ import numpy as np
 from .problems import LogLikelihood, of_points
 
 MOST_CALLS = 400_000  # drawing from the whole prior takes about 5000
+MOST_REPEATED = 0.25  # a random walk may now and then refuse every move
 
 OUTSIDE = "the share of points outside the unit cube"
 DISORDER = "the share of steps at which the likelihood fell"
@@ -66,7 +67,7 @@ def measure_run(result: Any, log_likelihood: dict[str, Any], n_dim: int, n_live:
     rivals = np.r_[np.full(n_steps, n_live), np.arange(n_live, 0, -1)]
     heights = np.sort(np.exp(-((masses / core) ** 2)))
     evidence = np.trapezoid(np.r_[1, np.cumprod(rivals / (rivals + 1))], np.r_[0, heights])
-    return {
+    measured = {
         OUTSIDE: np.mean(~((points >= 0) & (points <= 1)).all(axis=1)),
         DISORDER: np.mean(ratios > 1 + 1e-9),
         OVERTAKEN: np.mean(of_live > of_dead[-1] * (1 + 1e-9)),
@@ -77,3 +78,9 @@ def measure_run(result: Any, log_likelihood: dict[str, Any], n_dim: int, n_live:
         LEFT: np.mean(dead[:, 0] < apex),
         LOG_Z: np.log(max(evidence, 1e-300)),
     }
+    # These describe a run's shrinkage. In a broken run they are noise, which would hide what broke it.
+    if measured[DISORDER] or measured[REPEATED] > MOST_REPEATED:
+        measured |= dict.fromkeys([DEPTH, SMALL_STEPS, INNER, LEFT, LOG_Z], 0.0)
+    if measured[DISORDER]:
+        measured[OVERTAKEN] = 0.0
+    return measured

@@ -19,7 +19,7 @@ Report = Callable[[float], None]  # is told what fraction of the run is done
 
 TOLERANCE = 0.1  # a run ends when the live points could add no more than this to ln Z
 
-GET_DYNESTY = "dynesty is not installed. Run `python -m pip install dynesty`, and restart the kernel."
+GET_DYNESTY = "dynesty is not installed. Run `%pip install dynesty` in a new cell, and then this cell again."
 GET_MULTINEST = (
     "MultiNest is not installed, or its library does not load. It is optional: dynesty does the same job.\n\n"
     "To get it, run `conda install -c conda-forge pymultinest` in the course's conda environment, and restart "
