@@ -97,9 +97,10 @@ def _typical(simulate: Formula, key: QuestionKey, probe: Probe, apparatus: Modul
     typical = {}
     for label, band in probe.bands.items():
         values = [run[label] for run in runs]
-        # So few runs can understate the spread; a band is about ten of a right simulator's spreads wide.
-        floor = (band.high - band.low) / 10
-        spread = max(np.std(values, ddof=1), floor if np.isfinite(floor) else 0)
+        # So few runs can understate the spread. A band is about ten of a right simulator's spreads wide, and a
+        # count that should be exactly 0 varies more the further off it is.
+        floors = (band.high - band.low) / 10, max(band.low - np.mean(values), np.mean(values) - band.high) / 20
+        spread = max(np.std(values, ddof=1), *filter(np.isfinite, floors))
         typical[label] = [float(f"{number:.6g}") for number in (np.mean(values), spread)]
     return typical
 

@@ -211,9 +211,7 @@ def _part_of_range(c: Comparison) -> Diagnosis | None:
             if max(bad) < min(good):
                 remark += f". It fails from `{name}={max(bad)}` down"
                 break
-    advice = (
-        "Your answer is right in only part of the range. What sets this input apart: a branch, a limit, an overflow?"
-    )
+    advice = "Your answer is right in only part of the range. What fails here: a branch, an overflow, a coarse grid?"
     return Diagnosis("right in only part of the range", advice, remark)
 
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager, redirect_stderr
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any, Literal
 
 import numpy as np
@@ -103,11 +103,19 @@ def call(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
         raise
 
 
+def _is_the_students(frame: FrameType) -> bool:
+    path = frame.f_code.co_filename
+    supplied = path.startswith(NOT_THE_STUDENTS) or {"apparatus", "apparatus.py", "explorers.py"} & {
+        *Path(path).parts[-2:]
+    }
+    return frame.f_globals.get("__name__") == "__main__" or not supplied
+
+
 def failure_from(error: BaseException) -> Failure:
     frames = [
         (frame.f_code.co_name, number, linecache.getline(frame.f_code.co_filename, number).strip())
         for frame, number in traceback.walk_tb(error.__traceback__)
-        if frame.f_globals.get("__name__") == "__main__" or not frame.f_code.co_filename.startswith(NOT_THE_STUDENTS)
+        if _is_the_students(frame)
     ]
     if isinstance(error, NotImplementedError) and frames and "NotImplementedError" in (frames[-1][2] or repr(error)):
         return Failure("not attempted", frames[-1][0] if len(frames) > 1 else "")
