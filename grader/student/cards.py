@@ -32,7 +32,8 @@ def markup(text: str) -> str:
     def span(match: re.Match[str]) -> str:
         match match.lastgroup:
             case "pre":
-                return f'<pre style="margin: 0; white-space: pre-wrap">{match["pre"]}</pre>'
+                look = "margin: 0; padding: 0.4em 0.7em; border-radius: 4px; white-space: pre-wrap"
+                return f'<pre style="{look}">{match["pre"]}</pre>'
             case "code":
                 return f'<code style="background: rgba({GREY}, 0.15); white-space: normal">{match["code"]}</code>'
             case "b":

@@ -1,7 +1,7 @@
 """The controls of an explorer. Labels are plain Unicode text."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -54,10 +54,12 @@ class Slider:
     def widget(self, value: Any) -> widgets.ValueWidget:
         if not isinstance(value, Real) or not self.low <= float(value) <= self.high:
             raise Problem(f"The slider for {self.label} runs from {self.low:g} to {self.high:g}, not to {value!r}.")
-        common = {"value": value, **_named(self.label)}
+        common: dict[str, Any] = {"value": value, **_named(self.label)}
         if self.log:
             # Not a FloatLogSlider, which in the browser moves a start of 4 to 3.98, and stops at no round number.
-            numbers = sorted({*self._round_numbers(), value})
+            kind: Callable[[float], float] = round if self.whole else float
+            numbers = sorted({kind(number) for number in [*self._round_numbers(), float(value)]})
+            common["value"] = kind(float(value))
             return widgets.SelectionSlider(options=[(f"{n:,.10g}", n) for n in numbers], **common)
         if self.whole:
             return widgets.IntSlider(min=self.low, max=self.high, step=self.step or 1, **common)

@@ -10,10 +10,10 @@ _STYLE = """
 .grader-explorer { display: grid; grid-template-columns: minmax(0, 1fr); overflow: visible }
 .grader-explorer > * { margin: 0 }
 .grader-controls { display: grid; grid-template-columns: repeat(auto-fit, minmax(310px, 1fr)); gap: 2px 24px }
-.grader-controls > .jupyter-widgets { width: auto; margin: 0 }
+.grader-explorer .grader-controls > * { width: auto; margin: 0; color: var(--jp-widgets-color) }
 .grader-controls > .jupyter-button { justify-self: start; border-radius: 4px; padding: 0 1.2em }
 .grader-controls .widget-inline-hbox .widget-label { text-align: left }
-.grader-controls .widget-inline-hbox .widget-readout { min-width: 5.2em; text-align: left }
+.grader-controls .widget-inline-hbox .widget-readout { flex: none; width: 5.4em; min-width: 0; text-align: left }
 .grader-controls .widget-slider .noUi-handle { background: #0072b2; border-color: #56b4e9 }
 .grader-controls .widget-slider .noUi-handle:focus-visible { outline: 2px solid #56b4e9; outline-offset: 1px }
 .grader-explorer > .widget-image { height: auto; margin: 8px 0; border-radius: 4px }
