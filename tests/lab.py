@@ -77,7 +77,7 @@ class Lab:
         self.tab = tab
         self.pop_ups = tab.locator(".jp-Dialog, .Toastify__toast")
         self.faults = []
-        tab.on("pageerror", lambda error: self.faults.append(str(error)))
+        tab.on("pageerror", lambda error: self.faults.append(error.stack or str(error)))
         tab.goto(address)
         tab.wait_for_function("window.jupyterapp?.shell.currentWidget?.context?.isReady")
         tab.locator("#jupyterlab-splash").wait_for(state="detached")

@@ -36,9 +36,21 @@ _started: Path | None = None
 
 def start_session(exercise: str) -> None:
     global _started
-    _started = _locate(exercise)
+    before, _started = _started, _locate(exercise)
+    if before and before != _started:
+        _leave(before)
     if str(_started) not in sys.path:
         sys.path.append(str(_started))
+
+
+def _leave(folder: Path) -> None:
+    """Several exercises have an `apparatus`, and a plain import must give the current one's."""
+    if str(folder) in sys.path:
+        sys.path.remove(str(folder))
+    own = {path.stem for path in folder.glob("*")}
+    for name, module in list(sys.modules.items()):
+        if name.partition(".")[0] in own and Path(getattr(module, "__file__", None) or "").is_relative_to(folder):
+            del sys.modules[name]
 
 
 def current_session() -> Session:

@@ -1,4 +1,6 @@
+import importlib
 import json
+import shutil
 import sys
 
 import pytest
@@ -80,3 +82,10 @@ def test_a_rebuilt_key_is_picked_up_and_only_changed_questions_need_checking_aga
     (folder / "key.json").write_text(json.dumps(key))
     assert {"bayes_factor: ○ Not checked", "best_cutoff: ✓ Right"} <= set(repr(grader.progress()).splitlines())
     assert grader.check("bayes_factor", answers["bayes_factor"]).score == 17
+
+
+def test_an_import_gives_the_side_file_of_the_exercise_last_started(folder, elsewhere):
+    for copy in [shutil.copytree(folder, folder.with_name(name)) for name in ("one", "two")]:
+        (copy / "bench.py").write_text(f"NAME = {copy.name!r}")
+        grader.start(copy)
+        assert copy.name == importlib.import_module("bench").NAME
