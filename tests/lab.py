@@ -177,6 +177,7 @@ class Notebook:
 
     def close(self):
         """Save, shut the kernel down, and close the tab."""
+        self.wait_for_kernel()
         self.panel.evaluate(
             "async panel => { await panel.sessionContext.shutdown(); await panel.context.save(); panel.dispose() }"
         )
