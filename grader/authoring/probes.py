@@ -12,7 +12,8 @@ import numpy as np
 from grader.authoring.domains import Dice, Domain
 from grader.authoring.questions import Between, Checked, Edge, Formula, Simulator
 from grader.compare.key import Band, Probe, Value
-from grader.compare.probing import argument_from, hushed
+from grader.compare.patience import hushed
+from grader.compare.probing import argument_from
 from grader.compare.values import close, numbers, plain, show_inputs
 from grader.errors import Problem
 

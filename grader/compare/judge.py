@@ -16,6 +16,7 @@ from grader.compare.verdict import Verdict
 
 Ask = Callable[[Request], Record]
 
+SWAP_SECONDS = 0.15  # a probe, with two arguments swapped
 UNEXPLAINED = "Try a case that you can work out by hand, or a limit in which you know what must come out."
 
 
@@ -111,7 +112,9 @@ def _swapped_arguments(question: QuestionKey, ask: Ask) -> Diagnosis | None:
         order[first], order[second] = second, first
         swapped = [[arguments[place] for place in order] for arguments in request.arguments]
         for count in (2, len(swapped)):
-            record = ask(replace(request, arguments=swapped[:count], seeds=request.seeds[:count]))
+            record = ask(
+                replace(request, arguments=swapped[:count], seeds=request.seeds[:count], seconds=count * SWAP_SECONDS)
+            )
             if record.failure or Comparison.with_key(question, record.values).failing():
                 break
         else:

@@ -1,13 +1,10 @@
 """Calling an answer on probes. This is the only part of a check that runs beside the student's code."""
 
-import io
 import linecache
 import sys
 import traceback
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stderr
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from types import FrameType, ModuleType
@@ -16,6 +13,7 @@ from typing import Any, Literal
 import numpy as np
 
 from grader.compare.key import Kind, Value
+from grader.compare.patience import TooSlow, hushed, within
 from grader.compare.values import plain
 
 NOT_THE_STUDENTS = (sys.prefix, sys.base_prefix, str(Path(__file__).parents[1]), "<frozen", "<lambdifygenerated")
@@ -31,6 +29,7 @@ class Request:
     arguments: list[list[Any]]
     seeds: list[int | None]
     up_to_constant: bool = False
+    seconds: float | None = None  # for inputs outside the question's domain, on which an answer may never return
 
 
 @dataclass(frozen=True)
@@ -50,6 +49,11 @@ class Record:
 
 
 def probe(answer: Any, request: Request, apparatus: ModuleType | None) -> Record:
+    if request.seconds:
+        try:
+            return within(request.seconds, partial(probe, answer, replace(request, seconds=None), apparatus))
+        except TooSlow:
+            return Record([], Failure("raised", "TimeoutError"))
     if answer is ...:
         return Record([], Failure("not attempted"))
     if request.kind == "expression":
@@ -74,13 +78,6 @@ def probe(answer: Any, request: Request, apparatus: ModuleType | None) -> Record
         except (Exception, SystemExit) as error:
             return Record(values, failure_from(error))
     return Record(values)
-
-
-@contextmanager
-def hushed() -> Iterator[None]:
-    """nbgrader gives 0 to a cell that writes to stderr, and a warning is no reason for that."""
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"), redirect_stderr(io.StringIO()):
-        yield
 
 
 def argument_from(value: Any, apparatus: ModuleType | None) -> Any:

@@ -178,3 +178,12 @@ def test_a_right_simulators_false_alarms_are_bounded_by_its_distribution(folder)
     probes = read_key(folder / "key.json").questions["mean"].probes
     laws = [(stats.norm(probe.inputs["mu"], 0.05), probe.bands["the mean"]) for probe in probes]
     assert 1e-7 < sum(law.cdf(band.low) + law.sf(band.high) for law, band in laws) < 1e-6
+
+
+def test_trying_swapped_arguments_does_not_hang_the_check():
+    def searches(x, rate):
+        while rate > 1:
+            pass
+        return 0.123
+
+    assert grader.check("value", searches).status == "wrong"

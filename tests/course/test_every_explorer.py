@@ -26,7 +26,7 @@ def test_every_corner_of_the_controls_draws_with_the_masters_answers(exercise, e
     for corner in product(*(control.sweep(2) for control in explorer.controls.values())):
         for control, value in zip(view.controls.values(), corner, strict=True):
             control.value = value
-        assert not re.search(r"\bnan\b|ⓘ", view.sentence.value), (corner, view.sentence.value)
+        assert not re.search(r"\bnan\b|grader-note", view.sentence.value), (corner, view.sentence.value)
         pictures.add(bytes(view.picture.value))
     assert len(pictures) > 1
     assert view.scene.paint().size == size

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 import numpy as np
 from IPython import get_ipython
 
+from grader.compare.patience import TooSlow, within
 from grader.compare.probing import call, failure_from
 from grader.compare.values import numbers, plain, show
-from grader.student.explorer.patience import TooSlow, within
 from grader.student.session import notebook_namespace
 
 T = TypeVar("T")

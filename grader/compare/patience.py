@@ -1,22 +1,28 @@
-"""Running a student's function without letting it hold up the sliders."""
+"""Running a student's function without its warnings, and without waiting for ever."""
 
 import ctypes
 import io
 import threading
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import TypeVar
 
 import numpy as np
-
-from grader.compare.probing import hushed
 
 T = TypeVar("T")
 
 
 class TooSlow(BaseException):
     """Not an Exception, so that a student's `except Exception` does not swallow it."""
+
+
+@contextmanager
+def hushed() -> Iterator[None]:
+    """nbgrader gives 0 to a cell that writes to stderr, and a warning is no reason for that."""
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"), redirect_stderr(io.StringIO()):
+        yield
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:
