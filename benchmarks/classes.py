@@ -4,11 +4,13 @@ import copy
 import random
 from pathlib import Path
 
-from common import checkout, teaching
 from nbformat.v4 import new_code_cell
 
+from common import checkout, teaching
+
 PLOTS = [
-    "x = np.linspace(0, {a}, 200)\nplt.plot(x, np.exp(-x / {b}), label='decay')\nplt.xlabel('time')\nplt.legend()\nplt.show()",
+    "x = np.linspace(0, {a}, 200)\nplt.plot(x, np.exp(-x / {b}), label='decay')\n"
+    "plt.xlabel('time')\nplt.legend()\nplt.show()",
     "plt.hist(np.random.default_rng({n}).poisson({a}, 2000), bins=20)\nplt.title('counts')\nplt.ylabel('experiments');",
     "fig, ax = plt.subplots()\nax.scatter(*np.random.normal(size=(2, {n})), s={b})\nax.set(xlabel='N', ylabel='K')",
     "s = np.geomspace(0.1, {n}, 80)\nplt.semilogx(s, s / (s + {a}) ** 2)\nplt.xlabel(r'$s_{{max}}$')\nplt.grid()",

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from classes import write_class
 from common import CHOSEN, checkout, seconds, teaching
-
 from grader.compare.judge import request_for
 from grader.compare.probing import probe
 from grader.compare.side_files import load_apparatus

@@ -24,6 +24,6 @@ def scatter(scene: Scene) -> Draw:
         scatters = ((sigma * noise()).cumsum(axis=1) / SIZES).std(axis=0)
         simulated.set_data(SIZES, scatters)
         student.set_data(SIZES, scene.answers["standard_error"].curve(sigma=sigma, n=SIZES))
-        return f"The mean of 10 readings scatters by **{scatters[9]:.2f}** mV, and that of 40 by **{scatters[39]:.2f}** mV."
+        return f"The mean of 10 readings scatters by **{scatters[9]:.2f}** mV, and of 40 by **{scatters[39]:.2f}** mV."
 
     return draw

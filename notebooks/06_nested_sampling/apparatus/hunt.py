@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from grader.compare.probing import failure_from, hushed
+from grader.compare.patience import hushed
+from grader.compare.probing import failure_from
 from grader.compare.values import numbers, plain, show
 from grader.student.cards import BLUE, GREY, ORANGE, Card, card, markup
 
