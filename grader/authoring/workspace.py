@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from pathlib import Path
 
 from grader.authoring.course import LITTER, Course
@@ -33,4 +34,8 @@ def prepare_work(course: Course) -> Path:
 
 
 def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    content = path.read_bytes()
+    if path.suffix == ".ipynb":  # JupyterLab rewrites a notebook's metadata as soon as it is opened
+        with suppress(ValueError, KeyError, TypeError):
+            content = "".join("".join(cell["source"]) for cell in json.loads(content)["cells"]).encode()
+    return hashlib.sha256(content).hexdigest()

@@ -20,7 +20,7 @@ STATES = {
     "not attempted": ("○ Not attempted", GREY),
     "unchecked": ("○ Not checked", GREY),
     "changed": ("↻ Changed since its check", BLUE),
-    "written": ("✎ Marked by your instructor", GREY),
+    "written": ("✎ For your instructor to mark", GREY),
 }
 
 _SPANS = re.compile(r"```\n(?P<pre>.*?)\n```|`(?P<code>[^`]+)`|(?P<math>\$[^$]+\$)|\*\*(?P<b>.+?)\*\*|\n\n", re.S)

@@ -40,6 +40,7 @@ def test_work_follows_the_course_but_keeps_what_the_student_changed(course):
     work = prepare_work(Course(course))
     names = [f"{FIRST}/{FIRST}.ipynb", f"{FIRST}/explorers.py", f"{FIRST}/key.json", "index.ipynb"]
     notebook = (work / names[0]).read_text()
+    (work / "index.ipynb").write_text((work / "index.ipynb").read_text().replace("Python 3", "Python"))
     (work / names[1]).write_text("mine")
     for name in names:
         (course / "notebooks" / name).write_text("mended")

@@ -62,7 +62,7 @@ def test_progress_adds_up_the_latest_verdicts(folder):
         "best_cutoff: ✗ Not yet",
         "signal_posterior: ⚠ Error",
         "log_bayes_factor: ○ Not checked",
-        "what_to_publish: ✎ Marked by your instructor",
+        "what_to_publish: ✎ For your instructor to mark",
     } <= set(lines)
     grader.check("bayes_factor", ...)
     assert repr(grader.progress()).startswith("0 of")

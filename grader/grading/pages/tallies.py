@@ -109,7 +109,7 @@ def _question(name: str, answers: list[QuestionMark]) -> QuestionTally:
     outcomes = Counter(outcome(answer) for answer in answers)
     told: dict[str, Counter[str]] = defaultdict(Counter)
     for answer in answers:
-        if answer.mistake:
+        if answer.mistake and answer.verdict != "error":  # an exception says nothing of what to teach
             told[answer.mistake][answer.words.partition("```")[0].strip()] += 1
     mistakes = [
         MistakeTally(name, mistake, words.total(), words.most_common(1)[0][0]) for mistake, words in told.items()
