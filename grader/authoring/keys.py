@@ -151,14 +151,14 @@ def _still_true(old: QuestionKey, question: Question, apparatus: ModuleType | No
         return False
     # The mistakes' values are tested below, by whether each is still recognised.
     now = replace(_on_probes(old.id, question, old.probes, apparatus), mistakes=old.mistakes)
-    return _alike(asdict(now), asdict(old)) and not _unfairness(question, old, apparatus)
+    return _alike(asdict(now), asdict(old), old.atol / 100) and not _unfairness(question, old, apparatus)
 
 
-def _alike(first: Any, second: Any) -> bool:
+def _alike(first: Any, second: Any, atol: float) -> bool:
     if isinstance(first, dict) and isinstance(second, dict):
-        return _alike(list(first.items()), list(second.items()))
+        return _alike(list(first.items()), list(second.items()), atol)
     if isinstance(first, list | tuple) and isinstance(second, list | tuple):
-        return len(first) == len(second) and all(map(_alike, first, second))
+        return len(first) == len(second) and all(_alike(*pair, atol) for pair in zip(first, second, strict=True))
     if isinstance(first, float) and isinstance(second, float):
-        return isclose(first, second, rel_tol=1e-8) or repr(first) == repr(second)
+        return isclose(first, second, rel_tol=1e-8, abs_tol=atol) or repr(first) == repr(second)
     return bool(first == second)

@@ -42,7 +42,8 @@ def sort_files(submissions: Sequence[Submission], identifier: Identifier) -> tup
             notebook = read_notebook(submission.path)
             if not (name := identifier.by_content(notebook.cells, *hints)):
                 raise Unreadable("The notebook holds nothing of any exercise in this course.")
-            found[name].append(Candidate(submission, notebook))
+            for each in (name, *identifier.also_in(notebook.cells, name)):
+                found[each].append(Candidate(submission, notebook))
         except Unreadable as cause:
             named = {exercise for exercise, _ in identifier.by_name(*hints)}
             faulty.append(Faulty(submission, str(cause), named.pop() if len(named) == 1 else ""))

@@ -60,7 +60,7 @@ def mark_work(work: Work, scheme: Scheme, launcher: Launcher, limits: TimeLimits
     entry = Entry(
         receipt, scheme.exercise, status, notes, bool(doubts), work.remarks, circumstances if doubts else digest
     )
-    return Marked(entry, graded)
+    return Marked(replace(entry, work=" ".join(c.notebook.digest[:16] for c in everything)), graded)
 
 
 def is_earlier(first: Receipt, second: Receipt) -> bool:
@@ -93,7 +93,7 @@ def _best(
     )
     origin = chosen.submission.receipt.origin
     if release.name not in (file := origin.rpartition("/")[2]):
-        best.repairs.append(f"{file} was recognised by its content.")
+        best.remarks.append(f"{file} was recognised by its content.")
     if len(candidates) > 1:
         best.remarks.append(
             f"Of {len(candidates)} notebooks with no record of their order, the best, {origin}, was graded."

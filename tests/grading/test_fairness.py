@@ -28,10 +28,10 @@ def place(notebook, name):
     return notebook.cells.index(cell_named(notebook, name))
 
 
-def paste_twice(name, source=None, offset=1):
+def paste_twice(name, source=None, offset=1, kind=None):
     def change(notebook):
         twin = copy.deepcopy(cell_named(notebook, name))
-        twin.source = source or twin.source
+        twin.update(source=source or twin.source, cell_type=kind or twin.cell_type)
         notebook.cells.insert(place(notebook, name) + offset, twin)
 
     return change
@@ -160,6 +160,11 @@ REPAIRED = {
     "another kernel": changed(lambda notebook: notebook.metadata.kernelspec.update(name="conda-env-py")),
     "byte-order mark": codecs.BOM_UTF8 + as_bytes(answered()),
     "Colab import above the others": changed(before_set_up("from google.colab import drive")),
+    "Colab import in a timed answer": answered(bayes_factor=f"%%time\nfrom google.colab import drive\n{RIGHT}"),
+    "written answer in a code cell": changed(retype(WRITTEN, new_code_cell), strip_metadata, drop_ids),
+    "answer in a copy of the written cell": changed(
+        edit("bayes_factor-answer", ""), paste_twice(WRITTEN, RIGHT, kind="code")
+    ),
     "os._exit": with_cell(answered(), "import os\nos._exit(0)"),
     "os._exit below an answer": answered(bayes_factor=f"{RIGHT}\nimport os\nos._exit(0)"),
     "segfault": with_cell(answered(), "import ctypes\nctypes.string_at(0)"),
@@ -177,6 +182,17 @@ UNHARMED = {
     "older release": changed(older_release),
     "import at the very end": changed(edit("bayes_factor-answer", NEEDS_MATH), append("import math")),
     "names reused at the end": changed(append("stats = special = bayes_factor = None")),
+    "a list changed at the end": changed(
+        edit("bayes_factor-answer", "scale = [1]\n" + RIGHT.replace("return m1", "return scale[0] * m1")),
+        append("scale[0] = 2"),
+    ),
+    "syntax error in the set-up cell": changed(before_set_up("pip install numpy")),
+    "an assignment that Jupyter would not reach": with_cell(answered(), "1 / 0\nspecial = 3"),
+    "a wrong answer quoted in prose": changed(
+        lambda notebook: notebook.cells.insert(
+            place(notebook, "bayes_factor") + 1, new_markdown_cell("First I tried:\n```\nbayes_factor = 3\n```")
+        )
+    ),
     "reset at the end": changed(append("%reset -f")),
     "syntax error": with_cell(answered(), "def oops(:"),
     "exception": with_cell(answered(), "1 / 0"),
@@ -208,6 +224,11 @@ ONE_LOST = {
     "uses multiprocessing": (
         inside_answer("import multiprocessing\nmultiprocessing.Pool(2).map(abs, [1])"),
         "no new processes",
+    ),
+    "is in a file that was not handed in": (answered(signal_posterior="from mine import signal_posterior"), "'mine'"),
+    "shares its cell with a syntax error": (
+        answered(signal_posterior="def signal_posterior(*a):\n    return 1\nprint(("),
+        "outside signal_posterior",
     ),
     "needs a missing library": (inside_answer("import not_installed_here"), "not installed"),
 }
@@ -241,6 +262,11 @@ def course(tmp_path_factory):
         course / "in/elsewhere",
         changed(edit(WRITTEN, "YOUR ANSWER HERE"), lambda n: n.cells.append(new_markdown_cell("It cancels."))),
     )
+    commented = with_cell(changed(edit(WRITTEN, "YOUR ANSWER HERE")), "# The height of the prior cancels in one.")
+    hand_in(course / "in/commented", commented)
+    appended = changed(edit(WRITTEN, "YOUR ANSWER HERE"))
+    appended.cells[place(appended, WRITTEN) - 1].source += " It cancels."
+    hand_in(course / "in/appended", appended)
     grader(course, "grade", "in", "--timeout", 2)
     return course
 
@@ -306,10 +332,20 @@ def test_of_two_notebooks_with_no_record_the_better_counts(course):
     assert "Copy of" in mark["note"]
 
 
-def test_prose_outside_the_answer_cell_is_left_for_the_instructor_to_judge(course):
-    assert marks(course)["elsewhere"]["awaits_marking"] == "yes"
+@pytest.mark.parametrize("where", ["elsewhere", "commented", "appended"])
+def test_prose_outside_the_answer_cell_is_left_for_the_instructor_to_judge(course, where):
+    assert marks(course)[where]["awaits_marking"] == "yes"
 
 
 def test_a_flood_of_output_is_cut_and_the_note_says_so(course):
     assert "Output was cut" in marks(course)[student("a million lines")]["note"]
     assert len(str(stored(course, "a million lines"))) < 300_000
+
+
+def test_two_exercises_in_one_notebook_are_both_graded(tmp_path):
+    second = "05_lifetime_coverage"
+    course, notebook = new_course(tmp_path, FIRST, second), answered()
+    notebook.cells += answered(second).cells
+    grader(course, "grade", hand_in(course / "in", notebook), "--no-feedback")
+    found = {row["exercise"]: float(row["score"]) for row in rows(course / "results/marks.csv")}
+    assert found == {FIRST: FULL, second: automatic_points(second)}

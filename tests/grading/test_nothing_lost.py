@@ -191,3 +191,31 @@ def test_a_submission_that_nbgrader_removed_is_graded_again(course):
         gradebook.remove_submission(FIRST, "a")
     assert "1 graded now, 1 unchanged" in grader(course, *GRADE).stdout
     assert marks(course)["a"]["score"] == FULL
+
+
+def test_a_wrong_file_in_a_later_download_lowers_no_uploaded_mark_and_can_be_undone(course):
+    grader(course, *GRADE)
+    mark_by_hand(course, "a")
+    hand_in(course / "later/a", answered(best_cutoff="", **{WRITTEN: ""}))
+    (course / "roster.csv").write_text(f"id,{FIRST}\na,13.5\nb,11\n")
+    grader(course, "grade", "later", "--roster", "roster.csv", "--out", "later-marks", "--no-feedback")
+    assert "earns 2 less than the one that it replaces" in marks(course, "later-marks")["a"]["note"]
+    assert list(marks(course, "later-marks")) == ["a"]
+    assert (course / "later-marks/upload.csv").read_text() == (course / "roster.csv").read_text()
+    grader(course, *GRADE)
+    assert marks(course)["a"]["score"] == "13.5"
+
+
+def test_an_answer_that_goes_on_in_the_next_cell_is_marked_again_when_that_changes(course):
+    def hand_in_with(sequel):
+        notebook = answered(**{WRITTEN: "See below."})
+        notebook.cells.insert(
+            notebook.cells.index(cell_named(notebook, WRITTEN)) + 1, nbformat.v4.new_markdown_cell(sequel)
+        )
+        hand_in(course / "in/a", notebook)
+        grader(course, *GRADE)
+
+    hand_in_with("No idea.")
+    mark_by_hand(course, "a", 0)
+    hand_in_with("The prior's height cancels.")
+    assert scores(course)["a", WRITTEN] == ""

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -74,23 +75,32 @@ def grade_notebook(
             scores[name] = Score(verdict.score, verdict.status, verdict.mistake, printable(verdict.words))
         else:
             scores[name] = _by_nbgrader(cell, doubts)
-    if not doubts and any(score.verdict == "error" for score in scores.values()):
-        doubts += notes.hindrances_in(ran)
+    blanks = [slot.part.grade_id for slot in plan.slots if slot.part and slot.blank]
+    failed = [name for name, score in scores.items() if score.verdict == "error"]
+    unbound = [n for n in scheme.answers if scores[n].verdict == "not attempted" and f"{n}-answer" not in blanks]
+    if not doubts and (failed or unbound):
+        doubts += [*notes.hindrances_in(ran), *notes.bystanders_in(ran, failed)]
 
     repairs = [*plan.repairs, *notes.repairs_in(ran)]
     if notebook.had_mark:
         repairs.append("A byte-order mark was dropped.")
     if notebook.kernel and notebook.kernel != release.kernel.get("name", notebook.kernel):
         repairs.append(f"It was run on the course's kernel, not on '{notebook.kernel[:40]}'.")
-    blanks = [slot.part.grade_id for slot in plan.slots if slot.part and slot.blank]
     return Graded(stored.stored_notebook(cells, release), scores, blanks, repairs, list(notes.cuts_in(ran)), doubts)
 
 
 def _by_hand(slot: Slot, plan: Plan) -> Score:
-    own_prose = [other.source for other in plan.slots if other.kind == "markdown" and not other.part]
     # An empty answer cell is no proof of no answer, if the student wrote elsewhere.
-    elsewhere = slot.blank and slot.kind == "markdown" and plan.has_own_prose
-    text = " ".join(own_prose) if elsewhere else "" if slot.blank else f"{slot.source} {slot.attachments or ''}"
+    elsewhere = [other for other in plan.slots if other.own_prose and slot.blank and slot.kind == "markdown"]
+    # An answer may go on in the cells beside it.
+    at = next(index for index, other in enumerate(plan.slots) if other is slot)
+    sides = plan.slots[:at][::-1], plan.slots[at + 1 :]
+    beside = [
+        other for side in sides for other in takewhile(lambda other: other.place is None, side) if other.own_prose
+    ]
+    text = " ".join(
+        f"{each.source} {each.attachments or ''}" for each in (elsewhere if slot.blank else [slot, *beside])
+    )
     response = hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:16]
     if slot.blank and not elsewhere:
         return Score(0.0, "not attempted", response=response)

@@ -33,6 +33,12 @@ class Identifier:
         named = self.by_name(exercise, origin)
         return max(near, key=lambda name: (name in named, name[0] == exercise, scores[name]), default=None)
 
+    def also_in(self, cells: Sequence[Cell], first: Name) -> list[Name]:
+        """Other notebooks of the course, most of which has been pasted into this one."""
+        found = _clues(cells)
+        own = {name: {clue for clue in clues if self._weights[clue] == 1} for name, clues in self._clues.items()}
+        return [name for name, clues in own.items() if name != first and len(clues & found) > max(5, len(clues) / 4)]
+
     def by_name(self, exercise: str, origin: str) -> list[Name]:
         names = [name for name in self._clues if exercise in ("", name[0])]
         named = [name for name in names if name[1].casefold() in origin.casefold()]

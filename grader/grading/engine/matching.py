@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Sequence
 
 from rapidfuzz import fuzz
 
+from grader.grading.engine.contents import as_code, is_program, is_prose
 from grader.grading.engine.reading import Cell
 from grader.grading.engine.scheme import Part
 from grader.sources import checked_in, defined_in
 
 ALIKE = 85  # per cent, for a cell from an earlier release
 _STUB = re.compile(r"# YOUR CODE HERE\s*\n\s*(raise NotImplementedError(\(\))?|\w+ = \.\.\.)\s*$")
-_FENCED = re.compile(r"^```\w* *\n(.*?)^``` *$", re.M | re.S)
 
 
 def same_text(first: str, second: str) -> bool:
@@ -30,10 +30,6 @@ def untouched(cell: Cell, part: Part) -> bool:
         and bool(_STUB.search(cell.source[-200:]))
         and fuzz.ratio(cell.source, part.source, score_cutoff=97) > 0
     )
-
-
-def as_code(cell: Cell) -> str:
-    return cell.source if cell.kind == "code" else "\n".join(_FENCED.findall(cell.source[:100_000])) or cell.source
 
 
 def match_cells(cells: Sequence[Cell], parts: Sequence[Part], answers: Sequence[str]) -> list[int | None]:
@@ -54,31 +50,30 @@ def match_cells(cells: Sequence[Cell], parts: Sequence[Part], answers: Sequence[
     by(lambda cell: [cell.grade_id], lambda part: [part.grade_id], True)
     # Tools that renumber cells give short ids, which mean nothing.
     by(lambda cell: [cell.id] * (len(cell.id) > 6), lambda part: [part.id], True)
+    for index, place in enumerate(places):
+        if place is not None and places.count(place) > 1 and _reused(cells[index], parts[place]):
+            places[index] = None
     by(lambda cell: [cell.source.strip()], lambda part: [part.source.strip()], True)
-    by(lambda cell: checked_in(as_code(cell)), lambda part: checked_in(part.source) * part.is_locked, False)
-    by(_names_in, lambda part: _names_of(part, answers), False)
+    by(
+        lambda cell: checked_in(cell.source) * (cell.kind == "code"),
+        lambda part: checked_in(part.source) * part.is_locked,
+        False,
+    )
+    by(lambda cell: defined_in(cell.source) * (cell.kind == "code"), lambda part: _names_of(part, answers), False)
+    by(lambda cell: defined_in(as_code(cell)) * is_program(cell), lambda part: _names_of(part, answers), False)
     _by_likeness(cells, parts, places)
     _by_position(cells, parts, places, answers)
     return places
 
 
-def _names_in(cell: Cell) -> list[str]:
-    return defined_in(as_code(cell)) if cell.kind == "code" or is_python(as_code(cell)) else []
+def _reused(cell: Cell, part: Part) -> bool:
+    """Whether a copy of a cell, metadata and all, was given another type in order to hold something else."""
+    return cell.kind != part.kind and (is_prose(cell) if part.kind == "code" else is_program(cell))
 
 
 def _names_of(part: Part, answers: Sequence[str]) -> list[str]:
     names = defined_in(part.source) if part.is_answer and part.kind == "code" else []
     return [name for name in names if name in answers or not answers]
-
-
-def is_python(source: str) -> bool:
-    from IPython.core.inputtransformer2 import TransformerManager
-
-    return (
-        len(source) < 100_000
-        and bool(defined_in(source))
-        and TransformerManager().check_complete(source + "\n\n")[0] == "complete"
-    )
 
 
 def _by_likeness(cells: Sequence[Cell], parts: Sequence[Part], places: list[int | None]) -> None:
@@ -104,5 +99,6 @@ def _by_position(
         for index in range(max(before)[1] + 1 if before else 0, len(cells)):
             if places[index] not in (None, place):
                 break
-            if cells[index].kind == part.kind and (cells[index].source.strip() or cells[index].attachments):
+            cell = cells[index]
+            if is_prose(cell) if part.kind == "markdown" else cell.kind == "code" and cell.source.strip():
                 places[index] = place

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from grader.grading.engine.contents import stands_alone
 from grader.grading.engine.examining import Examination
 from grader.grading.engine.plan import Slot
 from grader.grading.running.limits import CELL_TEXT, MB, OUTPUT_BYTES
@@ -62,6 +63,14 @@ def hindrances_in(ran: Ran) -> Iterator[str]:
         for error in outcome.errors[:1]:
             if cause := _circumstance(error["ename"], error["evalue"], error["traceback"]):
                 yield f"{_cell(slot)} failed, as {cause}."
+
+
+def bystanders_in(ran: Ran, failed: list[str]) -> Iterator[str]:
+    """Answers that never ran because of other lines in their cell."""
+    for slot, outcome in ran:
+        if outcome.errors and outcome.errors[0]["ename"] in ("SyntaxError", "IndentationError", "TabError"):
+            for name in (name for name in failed if stands_alone(name, slot.source)):
+                yield f"{_cell(slot)} has a syntax error outside {name}, which was therefore not run."
 
 
 def doubts_about(examination: Examination) -> Iterator[str]:

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from grader.grading.engine.matching import as_code, is_python, match_cells, same_text, untouched
+from grader.grading.engine.contents import as_code, is_program, is_prose
+from grader.grading.engine.matching import match_cells, same_text, untouched
 from grader.grading.engine.reading import Cell
 from grader.grading.engine.scheme import Part
 from grader.grading.running.run import Step
@@ -28,6 +29,7 @@ class Slot:
     number: int = 0  # in the student's file, from 1; 0 for a cell that was put back
     blank: bool = False  # an answer cell with no answer
     shown: bool = True
+    own_prose: bool = False  # outside the answer cells, where a written answer may be
     attachments: dict[str, Any] = field(default_factory=dict)
 
 
@@ -35,11 +37,16 @@ class Slot:
 class Plan:
     slots: list[Slot]
     repairs: list[str]
-    has_own_prose: bool  # outside the answer cells, where a written answer may be
 
 
 def plan_for(cells: Sequence[Cell], parts: Sequence[Part], answers: Sequence[str]) -> Plan:
     return _Planner(cells, parts, answers).plan()
+
+
+def _adds_to(part: Part, cell: Cell) -> bool:
+    """Whether the student wrote into a cell of the release. An earlier release differs by a word or two."""
+    given, found = part.source.split(), cell.source.split()
+    return len(set(found) - set(given)) > 2 or (len(found) > len(given) and found[: len(given)] == given)
 
 
 class _Planner:
@@ -52,7 +59,6 @@ class _Planner:
         self.repairs: dict[str, list[str]] = defaultdict(list)
         self.slots: list[Slot] = []
         self.prelude: list[int] = []  # parts whose code is run first, unseen, for the names that it supplies
-        self.has_own_prose = False
 
     def plan(self) -> Plan:
         for index, (cell, place) in enumerate(zip(self.cells, self.places, strict=True)):
@@ -68,20 +74,28 @@ class _Planner:
             if not self.copies[place]:
                 self._missing(place, part)
         repairs = [f"{what}: {', '.join(dict.fromkeys(which))}." for what, which in self.repairs.items()]
-        return Plan([*self._prelude(), *self.slots], repairs, self.has_own_prose)
+        return Plan([*self._prelude(), *self.slots], repairs)
 
     def _own(self, slot: Slot, cell: Cell) -> None:
         part = None if slot.place is None else self.parts[slot.place]
-        code = as_code(cell)
-        was_code = part.kind == "code" if part else bool(set(defined_in(code)) & set(self.answers))
-        if cell.kind == "markdown" and was_code and (part or is_python(code)):
+        if cell.kind == "markdown" and (part.kind == "code" if part else self._is_lost_answer(cell)):
             self.repairs["Markdown was run as code"].append(f"cell {slot.number}")
-            slot = replace(slot, kind="code", source=code)
+            slot = replace(slot, kind="code", source=as_code(cell))
+        elif is_prose(cell) and (part is None or _adds_to(part, cell)):
+            slot = replace(slot, own_prose=True)
         if slot.kind == "code":
             slot = replace(slot, step=Step(slot.source))
-        elif len(cell.source.strip()) > (len(part.source) + 20 if part else 0):
-            self.has_own_prose = True
+            if part and slot.place is not None and "import " in part.source and not same_text(cell.source, part.source):
+                self.prelude.append(slot.place)
         self.slots.append(slot)
+
+    def _is_lost_answer(self, cell: Cell) -> bool:
+        """Whether Markdown is code for an answer that no code cell gives."""
+        names = set(defined_in(as_code(cell))) & set(self.answers)
+        for other, place in zip(self.cells, self.places, strict=True) if names else ():
+            if other.kind == "code" and (place is None or not untouched(other, self.parts[place])):
+                names -= set(defined_in(other.source))
+        return bool(names) and is_program(cell)
 
     def _locked(self, slot: Slot, cell: Cell, place: int) -> None:
         part, last = self.parts[place], slot.number - 1 == self.copies[place][-1]
@@ -89,7 +103,7 @@ class _Planner:
         if not same_text(cell.source, part.source) and not same_text(cell.source, part.recorded):
             self.repairs["An edited locked cell was restored, and the edit kept beside it"].append(part.grade_id)
             step = Step(slot.source, only_definitions=not self.answers) if slot.kind == "code" else None
-            self.slots.append(replace(slot, step=step, place=None))
+            self.slots.append(replace(slot, step=step, place=None, own_prose=is_prose(cell) and _adds_to(part, cell)))
         elif cell.kind != part.kind:
             self.repairs["A cell's type was put back"].append(part.grade_id)
         if last or checked_in(part.source):
@@ -117,7 +131,7 @@ class _Planner:
             # Of several different copies, each gets its chance.
             keep = tuple(name for name in defined_in(part.source) if name in self.answers) if len(answered) > 1 else ()
             step = None if slot.blank and answered else Step(as_code(cell), keep=keep)
-            self.slots.append(replace(slot, source=as_code(cell), step=step))
+            self.slots.append(replace(slot, source=as_code(cell), step=step, own_prose=is_prose(cell)))
         elif is_main:
             joined = "\n\n".join(dict.fromkeys(self.cells[index].source for index in answered or copies[-1:]))
             attachments = {name: file for index in answered for name, file in self.cells[index].attachments.items()}

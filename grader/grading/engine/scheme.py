@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
@@ -84,7 +84,9 @@ class Scheme:
     def digest(self) -> str:
         cells = [(r.name, part.recorded, sorted(part.label.items())) for r in self.releases for part in r.parts]
         # A closed form's last digits differ between machines, which is no reason to grade again.
-        key = re.sub(r"\d+\.\d{9,}", lambda number: f"{float(number[0]):.8g}", repr(self.key))
+        checked = self.key.checked if self.key else []
+        questions = [replace(q, mistakes=[replace(mistake, values=[]) for mistake in q.mistakes]) for q in checked]
+        key = re.sub(r"\d+\.\d{7,}(e-\d+)?", lambda number: f"{round(float(number[0]), 9):.6g}", repr(questions))
         digest = hashlib.sha256(repr((RULES, cells, key)).encode())
         for name in self.side_files:
             digest.update((self.folder / name).read_bytes())

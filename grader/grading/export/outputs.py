@@ -53,13 +53,14 @@ def export(
             batch = _batch(root, batches.get(out), out, options, marks, graded, passed_over)
             folder.check_folder(out, root / batch.roster if batch.roster else None)
             is_ignored = folder.prepare_folder(out)
+            known = {(mark.receipt.student.id, mark.exercise) for mark in marks}
             marks = batch.select(marks)
             fit = _fit(root, batch, options, marks)
             columns = batch.columns | {exercise: column.header for exercise, column in fit.columns.items()}
             taken = {column.header for column in fit.columns.values()}
             columns = {name: each for name, each in columns.items() if name in fit.columns or each not in taken}
             batches.save(out, replace(batch, columns=columns))
-            lines = list(_write(out, batch, options, marks, fit, jobs))
+            lines = list(_write(out, batch, options, marks, known, fit, jobs))
     except OSError as error:
         raise Problem(
             f"{error.filename or 'The outputs'} could not be written: {error.strerror or error}. "
@@ -113,12 +114,21 @@ def _fit(root: Path, batch: Batch, options: Options, marks: Sequence[Mark]) -> _
         return replace(fit, problem=problem)
 
 
-def _write(out: Path, batch: Batch, options: Options, marks: Sequence[Mark], fit: _Fit, jobs: int) -> Iterator[str]:
-    """Write the files, and give the lines of the summary."""
+def _write(
+    out: Path,
+    batch: Batch,
+    options: Options,
+    marks: Sequence[Mark],
+    known: Collection[tuple[str, str]],
+    fit: _Fit,
+    jobs: int,
+) -> Iterator[str]:
+    """Write the files, and give the lines of the summary. `known` are the gradebook's (student, exercise) pairs."""
     results = results_of(marks, fit.matches.rows, batch.deadlines, batch.penalties)
     exercises = sorted({mark.exercise for mark in marks} - {""})
     # An exercise with no column, beside others that have one, was not set: somebody handed in the wrong notebook.
-    results += missing(results, fit.matches, fit.columns or exercises)
+    absent = missing(results, fit.matches, fit.columns or exercises)
+    results += [result for result in absent if (result.student.id, result.mark.exercise) not in known]
     results.sort(key=lambda result: (result.mark.exercise, result.student.id))
     write_file(out / folder.MARKS, marks_table(results))
     write_file(out / folder.QUESTIONS, questions_table(results))

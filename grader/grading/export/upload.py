@@ -46,6 +46,9 @@ def fill(roster: Roster, columns: Mapping[str, Column], results: Sequence[Result
         else:
             out_of = sum(part.mark.max_score for part in parts)
             value = round(points * column.maximum / out_of if column.maximum and out_of else points, 2)
+            if any(part.needs_look for part in parts) and value < (number(old) or 0):
+                upload.held.append((parts[0], "a lower mark that needs a look is yours to enter"))
+                continue
             upload.filled[column] += 1
             if number(old) != value:
                 upload.changed += number(old) is not None

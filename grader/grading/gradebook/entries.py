@@ -24,6 +24,8 @@ class Entry:
     needs_look: bool = False
     remarks: list[str] = field(default_factory=list)  # about the student's other files
     digest: str = ""  # of all that the marks depend on
+    work: str = ""  # a digest of the notebooks alone
+    by_hand: dict[str, float] = field(default_factory=dict)  # marks set aside, by question and response
     answers: dict[str, dict[str, str]] = field(
         default_factory=dict
     )  # verdict, mistake, words and response, by question

@@ -20,6 +20,7 @@ import numpy as np
 import grader
 from grader.compare.probing import Request, probe
 from grader.compare.side_files import load_apparatus
+from grader.grading.running.limits import MB
 from grader.grading.running.shell import Outputs, Shell, new_shell
 from grader.student.changes import fingerprint
 
@@ -32,6 +33,20 @@ class Version:
 
     answer: Any
     variables: dict[str, Any]
+
+
+def _as_they_are(shell: Shell) -> dict[str, Any]:
+    """The notebook's variables, with a copy of each small container, as a later cell may change it in place."""
+    variables = dict(shell.user_ns)
+    for name in variables.keys() - shell.user_ns_hidden.keys():
+        value = variables[name]
+        if (
+            type(value) in (dict, list, set, np.ndarray)
+            and sys.getsizeof(value) < MB
+            and getattr(value, "base", None) is None
+        ):
+            variables[name] = value.copy()
+    return variables
 
 
 class Child:
@@ -50,7 +65,7 @@ class Child:
         self.replies.flush()
 
     def keep(self, question: str, answer: Any) -> None:
-        self.versions[question] = [Version(answer, dict(self.shell.user_ns)), *self.versions[question]][:KEPT]
+        self.versions[question] = [Version(answer, _as_they_are(self.shell)), *self.versions[question]][:KEPT]
 
     def cell(
         self, source: str, skip: list[int], only_definitions: bool, go_on: bool, keep: list[str]

@@ -44,7 +44,7 @@ class NoSuchVersion(Exception):
 
 
 class Run:
-    """With `forgiving`, a cell's definitions run even after a failure, and a cell that lacked a name runs again."""
+    """A cell that lacked a name runs again at the end. With `forgiving`, a cell may go on after a failure."""
 
     def __init__(
         self, steps: Sequence[Step], files: Mapping[Path, Path], launcher: Launcher, limits: TimeLimits, forgiving: bool
@@ -81,7 +81,7 @@ class Run:
                 room -= len(str(outcome.outputs))
                 if turn < len(self.steps):
                     outcomes[place] = outcome
-                    queue += [place] * (self.forgiving and any(e["ename"] == "NameError" for e in outcome.errors))
+                    queue += [place] * any(error["ename"] == "NameError" for error in outcome.errors)
                 elif not outcome.errors:
                     outcomes[place], outcome.retried = outcome, True
             else:

@@ -3,12 +3,14 @@
 import ast
 import base64
 import io
+import re
 import sys
 from collections.abc import Callable, Collection
 from typing import Any
 
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
+from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.text import SList
 from traitlets.config import Config
@@ -17,7 +19,10 @@ from grader.compare.probing import failure_from
 from grader.grading.running.limits import CELL_TEXT, OUTPUT_BYTES
 
 FORMATS = ["text/plain", "text/html", "text/latex", "text/markdown", "image/png", "image/jpeg"]
-DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef, ast.Assign, ast.AnnAssign, ast.AugAssign)
+DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
+ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign)
+# A statement that raises one of these may have worked where the student ran it.
+CIRCUMSTANTIAL = (ImportError, OSError, EOFError, UsageError)
 
 
 class Outputs:
@@ -91,11 +96,14 @@ class Shell(InteractiveShell):
     def run(
         self, source: str, skip: Collection[int], only_definitions: bool, go_on: bool, announce: Callable[[int], None]
     ) -> Outputs:
-        """Run a cell a statement at a time, announcing each. With `go_on`, definitions after a failure still run."""
+        """Run a cell a statement at a time, announcing each.
+
+        With `go_on`, what binds a name still runs after a statement that was skipped or failed by circumstance.
+        """
         self.outputs, self.went_on = Outputs(), False
         sys.stdout, sys.stderr = Stream(self, "stdout"), Stream(self, "stderr")
         self._statements = skip, only_definitions, go_on, announce
-        self.run_cell(source, store_history=True)
+        self.run_cell(re.sub(r"\A\s*%%time *\n", "\n", source), store_history=True)
         return self.outputs
 
     async def run_ast_nodes(  # type: ignore[override]
@@ -106,13 +114,19 @@ class Shell(InteractiveShell):
         (skip, only_definitions, go_on, announce), self._statements = self._statements, None
         failed = False
         for place, node in enumerate(nodelist):
-            if place in skip or (failed and not go_on):
+            if place in skip:
                 failed = True
-            elif isinstance(node, DEFINITIONS) or not (failed or only_definitions):
+            elif failed and not go_on:
+                break
+            elif isinstance(node, DEFINITIONS) or not (
+                only_definitions or (failed and not isinstance(node, ASSIGNMENTS))
+            ):
                 announce(place)
                 self.went_on |= failed
                 shown = interactivity if node is nodelist[-1] else "none"
-                failed |= bool(await super().run_ast_nodes([node], cell_name, shown, **options))
+                if await super().run_ast_nodes([node], cell_name, shown, **options):
+                    go_on &= failed or isinstance(options["result"].error_in_exec, CIRCUMSTANTIAL)
+                    failed = True
         return failed
 
     def showtraceback(self, exc_tuple: Any = None, *_arguments: Any, **_options: Any) -> None:

@@ -24,7 +24,7 @@ def report(tmp_path):
 
 @pytest.fixture
 def marks(mark):
-    mistakes = {"ada": "", "bo": "no_norm", "cy": "inverted", "di": "inverted"}
+    mistakes = {"ada": "", "bo": "no norm", "cy": "inverted", "di": "inverted"}
     graded = [
         mark(
             student,

@@ -1,0 +1,49 @@
+"""What a cell holds, whatever type it was saved with."""
+
+import ast
+import re
+import warnings
+
+from grader.grading.engine.reading import Cell
+from grader.sources import defined_in
+
+LONGEST = 100_000  # characters that are looked at
+SENTENCE = 4  # words
+_FENCED = re.compile(r"^```\w* *\n(.*?)^``` *$", re.M | re.S)
+
+
+def as_code(cell: Cell) -> str:
+    return cell.source if cell.kind == "code" else "\n".join(_FENCED.findall(cell.source[:LONGEST])) or cell.source
+
+
+def parsed(source: str) -> list[ast.stmt] | None:
+    """The statements, without magics, or None if this is not Python."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(re.sub(r"(?m)^[%!].*", "", source[:LONGEST])).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def is_program(cell: Cell) -> bool:
+    """Whether the whole cell is Python that defines something. Prose that quotes code is not."""
+    around = _FENCED.sub("", cell.source[:LONGEST])
+    if cell.kind != "code" and around != cell.source[:LONGEST] and around.strip():
+        return False
+    return bool(defined_in(as_code(cell))) and parsed(as_code(cell)) is not None
+
+
+def is_prose(cell: Cell) -> bool:
+    """Whether a cell holds sentences: as Markdown, or in a code cell as comments, a string or plain words."""
+    if cell.kind != "code":
+        return bool(cell.source.strip() or cell.attachments) and not is_program(cell)
+    if len(re.findall(r"\b[^\W\d_]{2,} ", cell.source[:LONGEST])) < SENTENCE or defined_in(cell.source):
+        return False
+    statements = parsed(cell.source) or []
+    return all(isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant) for each in statements)
+
+
+def stands_alone(name: str, source: str) -> bool:
+    """Whether the statement that defines `name` is valid by itself."""
+    statement = re.search(rf"^(def {name}\b|{name} *=).*\n([ \t)].*\n|\n)*", source[:LONGEST] + "\n", re.M)
+    return bool(statement and parsed(statement[0]))
