@@ -29,6 +29,9 @@ lint: $(READY)
 
 refresh: $(READY)
 	$(BIN)/grader build --refresh
+	course=$$(mktemp -d) && trap 'rm -r "$$course"' EXIT && $(BIN)/grader init $$course && \
+	cp -r docs/example $$course/solutions/error_propagation && \
+	(cd $$course && "$(CURDIR)/$(BIN)/grader" build --refresh error) && cp $$course/solutions/error_propagation/*.* docs/example
 
 $(READY): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit("This needs Python 3.11 or later." if sys.version_info < (3, 11) else 0)'
