@@ -165,6 +165,13 @@ REPAIRED = {
     "answer in a copy of the written cell": changed(
         edit("bayes_factor-answer", ""), paste_twice(WRITTEN, RIGHT, kind="code")
     ),
+    "answer turned into a heading": changed(
+        edit("bayes_factor-answer", f"# {RIGHT}"), turn_into("bayes_factor-answer", "markdown")
+    ),
+    "answer split in two": changed(
+        paste_twice("bayes_factor-answer", RIGHT[RIGHT.index("    return") :]),
+        edit("bayes_factor-answer", RIGHT[: RIGHT.index("    return")]),
+    ),
     "os._exit": with_cell(answered(), "import os\nos._exit(0)"),
     "os._exit below an answer": answered(bayes_factor=f"{RIGHT}\nimport os\nos._exit(0)"),
     "segfault": with_cell(answered(), "import ctypes\nctypes.string_at(0)"),
@@ -229,6 +236,12 @@ ONE_LOST = {
     "shares its cell with a syntax error": (
         answered(signal_posterior="def signal_posterior(*a):\n    return 1\nprint(("),
         "outside signal_posterior",
+    ),
+    "is amid prose": (
+        changed(
+            retype("signal_posterior-answer", new_markdown_cell, "My answer is this.\n\ndef signal_posterior(): ...")
+        ),
+        "amid prose",
     ),
     "needs a missing library": (inside_answer("import not_installed_here"), "not installed"),
 }

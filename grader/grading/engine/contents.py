@@ -3,6 +3,8 @@
 import ast
 import re
 import warnings
+from collections.abc import Sequence
+from dataclasses import replace
 
 from grader.grading.engine.reading import Cell
 from grader.sources import defined_in
@@ -13,7 +15,10 @@ _FENCED = re.compile(r"^```\w* *\n(.*?)^``` *$", re.M | re.S)
 
 
 def as_code(cell: Cell) -> str:
-    return cell.source if cell.kind == "code" else "\n".join(_FENCED.findall(cell.source[:LONGEST])) or cell.source
+    if cell.kind == "code":
+        return cell.source
+    # In Jupyter, the keys 1 to 6 turn a cell into Markdown and make its first line a heading.
+    return "\n".join(_FENCED.findall(cell.source[:LONGEST])) or re.sub(r"\A#+ (?=def |[\w, ]+=)", "", cell.source)
 
 
 def parsed(source: str) -> list[ast.stmt] | None:
@@ -41,6 +46,19 @@ def is_prose(cell: Cell) -> bool:
         return False
     statements = parsed(cell.source) or []
     return all(isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant) for each in statements)
+
+
+def rejoined(cells: Sequence[Cell]) -> list[Cell]:
+    """With an answer that was split in the middle of a block made whole. Each cell keeps its place."""
+    cells = list(cells)
+    for index in range(len(cells) - 1, 0, -1):
+        upper, lower = cells[index - 1 : index + 1]
+        if upper.grade_id == lower.grade_id != "" and lower.kind == "code" and lower.source.startswith("  "):
+            cells[index - 1 : index + 1] = (
+                replace(upper, source=f"{upper.source}\n{lower.source}"),
+                replace(lower, source=""),
+            )
+    return cells
 
 
 def stands_alone(name: str, source: str) -> bool:

@@ -80,6 +80,7 @@ def grade_notebook(
     unbound = [n for n in scheme.answers if scores[n].verdict == "not attempted" and f"{n}-answer" not in blanks]
     if not doubts and (failed or unbound):
         doubts += [*notes.hindrances_in(ran), *notes.bystanders_in(ran, failed)]
+    doubts += notes.left_in_prose(plan.slots, [n for n in scheme.answers if scores[n].verdict == "not attempted"])
 
     repairs = [*plan.repairs, *notes.repairs_in(ran)]
     if notebook.had_mark:
@@ -90,7 +91,7 @@ def grade_notebook(
 
 
 def _by_hand(slot: Slot, plan: Plan) -> Score:
-    # An empty answer cell is no proof of no answer, if the student wrote elsewhere.
+    # An answer cell that is gone, or empty while the student wrote elsewhere, is no proof of no answer.
     elsewhere = [other for other in plan.slots if other.own_prose and slot.blank and slot.kind == "markdown"]
     # An answer may go on in the cells beside it.
     at = next(index for index, other in enumerate(plan.slots) if other is slot)
@@ -102,7 +103,7 @@ def _by_hand(slot: Slot, plan: Plan) -> Score:
         f"{each.source} {each.attachments or ''}" for each in (elsewhere if slot.blank else [slot, *beside])
     )
     response = hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:16]
-    if slot.blank and not elsewhere:
+    if slot.blank and slot.number and not elsewhere:
         return Score(0.0, "not attempted", response=response)
     return Score(None, "needs marking", response=response)
 

@@ -7,6 +7,7 @@ from grader.grading.engine.examining import Examination
 from grader.grading.engine.plan import Slot
 from grader.grading.running.limits import CELL_TEXT, MB, OUTPUT_BYTES
 from grader.grading.running.run import Outcome
+from grader.sources import defined_in
 
 # Exceptions that say more about where the code ran than about the code.
 _GUARD = "a guard stopped it (no new processes, no network, no files outside its folder)"
@@ -71,6 +72,12 @@ def bystanders_in(ran: Ran, failed: list[str]) -> Iterator[str]:
         if outcome.errors and outcome.errors[0]["ename"] in ("SyntaxError", "IndentationError", "TabError"):
             for name in (name for name in failed if stands_alone(name, slot.source)):
                 yield f"{_cell(slot)} has a syntax error outside {name}, which was therefore not run."
+
+
+def left_in_prose(slots: list[Slot], unanswered: list[str]) -> Iterator[str]:
+    for slot in (slot for slot in slots if slot.own_prose and slot.kind == "markdown"):
+        for name in sorted(set(unanswered) & set(defined_in(slot.source))):
+            yield f"{_cell(slot)} has code for {name} amid prose, where it was not run."
 
 
 def doubts_about(examination: Examination) -> Iterator[str]:

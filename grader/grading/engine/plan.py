@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from grader.grading.engine.contents import as_code, is_program, is_prose
+from grader.grading.engine.contents import as_code, is_program, is_prose, rejoined
 from grader.grading.engine.matching import match_cells, same_text, untouched
 from grader.grading.engine.reading import Cell
 from grader.grading.engine.scheme import Part
@@ -40,7 +40,7 @@ class Plan:
 
 
 def plan_for(cells: Sequence[Cell], parts: Sequence[Part], answers: Sequence[str]) -> Plan:
-    return _Planner(cells, parts, answers).plan()
+    return _Planner(rejoined(cells), parts, answers).plan()
 
 
 def _adds_to(part: Part, cell: Cell) -> bool:

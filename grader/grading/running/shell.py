@@ -20,7 +20,6 @@ from grader.grading.running.limits import CELL_TEXT, OUTPUT_BYTES
 
 FORMATS = ["text/plain", "text/html", "text/latex", "text/markdown", "image/png", "image/jpeg"]
 DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
-ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign)
 # A statement that raises one of these may have worked where the student ran it.
 CIRCUMSTANTIAL = (ImportError, OSError, EOFError, UsageError)
 
@@ -118,9 +117,7 @@ class Shell(InteractiveShell):
                 failed = True
             elif failed and not go_on:
                 break
-            elif isinstance(node, DEFINITIONS) or not (
-                only_definitions or (failed and not isinstance(node, ASSIGNMENTS))
-            ):
+            elif isinstance(node, DEFINITIONS) or not (only_definitions or (failed and isinstance(node, ast.Expr))):
                 announce(place)
                 self.went_on |= failed
                 shown = interactivity if node is nodelist[-1] else "none"
