@@ -47,6 +47,6 @@ def master_answers(exercise):
 
 
 def explorers(exercise):
-    from grader.student.explorer import Explorer
+    from grader.student.explorer.scene import explorers_in
 
-    return {name: item for name, item in vars(side_file(exercise, "explorers")).items() if isinstance(item, Explorer)}
+    return explorers_in(COURSE.solutions / exercise)

@@ -7,7 +7,7 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from grader.authoring.course import LITTER, Course, Exercise
+from grader.authoring.course import Course, Exercise, files_in
 from grader.authoring.index import index_of
 from grader.authoring.keys import make_key
 from grader.authoring.masters import labelled, read_master
@@ -50,7 +50,7 @@ def files_of(course: Course, exercise: Exercise, key: Key | None, *, run_master:
         files[path] = notebook_bytes(masters[path])
 
     release = course.notebooks / exercise.name
-    files |= dict.fromkeys(_files_in(release))
+    files |= _removal_of(release)
     for side in {*exercise.side_files(), *[Path(KEY_FILE)] * exercise.is_declared}:
         files[release / side] = files.get(exercise.folder / side) or (exercise.folder / side).read_bytes()
     for path, master in masters.items():
@@ -61,12 +61,15 @@ def files_of(course: Course, exercise: Exercise, key: Key | None, *, run_master:
 def index_and_strays(course: Course, pending: Files) -> Files:
     """The index, and the end of what was built from an exercise that has since been removed."""
     gone = [folder for folder in course.notebooks.glob("*/") if not (course.solutions / folder.name).exists()]
-    strays: Files = {path: None for folder in gone if (folder / KEY_FILE).exists() for path in _files_in(folder)}
-    return strays | {course.notebooks / "index.ipynb": index_bytes(course.exercises(), course, pending)}
+    files: Files = {}
+    for folder in gone:
+        if (folder / KEY_FILE).exists():
+            files |= _removal_of(folder)
+    return files | {course.notebooks / "index.ipynb": index_bytes(course.exercises(), course, pending)}
 
 
-def _files_in(folder: Path) -> list[Path]:
-    return [p for p in folder.rglob("*") if p.is_file() and not LITTER.intersection(p.relative_to(folder).parts)]
+def _removal_of(folder: Path) -> Files:
+    return {folder / name: None for name in files_in(folder)}
 
 
 def index_bytes(exercises: Sequence[Exercise], course: Course, pending: Files) -> bytes:

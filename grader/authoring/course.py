@@ -17,6 +17,12 @@ DATA_SUFFIXES = {".csv", ".tsv", ".dat", ".npy", ".npz", ".png", ".jpg", ".svg"}
 LITTER = {".ipynb_checkpoints", "__pycache__", ".DS_Store"}
 
 
+def files_in(folder: Path) -> list[Path]:
+    """Every file but litter, relative to the folder."""
+    paths = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+    return [path for path in paths if not LITTER.intersection(path.parts)]
+
+
 @dataclass(frozen=True)
 class Exercise:
     """One folder of solutions/. Without a questions.py it is an ordinary nbgrader assignment."""
@@ -35,20 +41,16 @@ class Exercise:
     def masters(self) -> list[Path]:
         return [self.folder / f"{self.name}.ipynb"] if self.is_declared else sorted(self.folder.glob("*.ipynb"))
 
-    def _files(self) -> list[Path]:
-        paths = (path.relative_to(self.folder) for path in sorted(self.folder.rglob("*")) if path.is_file())
-        return [path for path in paths if not LITTER.intersection(path.parts)]
-
     def side_files(self) -> list[Path]:
         """What students get beside the notebook, relative to the folder. Any other file is private."""
-        files = [path for path in self._files() if path.suffix != ".ipynb"]
+        files = [path for path in files_in(self.folder) if path.suffix != ".ipynb"]
         if not self.is_declared:
             return files
         return [path for path in files if path.parts[0] in STUDENT_FILES or path.suffix in DATA_SUFFIXES]
 
     def private_files(self) -> list[Path]:
         public = set(self.side_files())
-        return [path for path in self._files() if path not in public and path.suffix != ".ipynb"]
+        return [path for path in files_in(self.folder) if path not in public and path.suffix != ".ipynb"]
 
     def declarations(self) -> tuple[dict[str, Question], dict[str, Prediction]]:
         try:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from grader.authoring.build import index_bytes
 from grader.authoring.course import Course, Exercise
-from grader.authoring.starting import PACKAGE
 from grader.files import write_zip
+from grader.places import PACKAGE
 
 STUDENTS_HALF = ["__init__.py", "errors.py", "compare/*.py", "student/**/*.py"]
 LIBRARIES = [

@@ -9,7 +9,6 @@ from grader.authoring.course import Exercise
 from grader.authoring.masters import SOLUTION_TAG
 from grader.authoring.slips import REGION
 from grader.compare.key import Key
-from grader.compare.side_files import load
 from grader.errors import Problem
 
 TELLING = 20  # characters, without spaces, above which a line of a solution is not repeated by chance
@@ -61,10 +60,10 @@ def _explorers(exercise: Exercise, key: Key) -> Generator[str, None, list[str]]:
     """Draws each explorer once, as an untouched notebook would, and returns their names."""
     if not (exercise.folder / "explorers.py").exists():
         return []
-    from grader.student.explorer import Explorer, Scene
+    from grader.student.explorer.scene import Scene, explorers_in
 
     try:
-        explorers = {n: e for n, e in vars(load(exercise.folder, "explorers")).items() if isinstance(e, Explorer)}
+        explorers = explorers_in(exercise.folder)
         for name, explorer in explorers.items():
             for answer in set(explorer.answers) - key.questions.keys():
                 yield f"the explorer {name} draws {answer}, which is not a question"

@@ -7,10 +7,10 @@ from pathlib import Path
 from grader.authoring.course import LITTER, Course, Exercise
 from grader.errors import Problem
 from grader.files import replacing, write_file
+from grader.places import PACKAGE, SHIPPED
 
-PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries these inside the package. In a checkout they stand beside it.
-SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parent
+ORIGINALS = PACKAGE / SHIPPED if (PACKAGE / SHIPPED).is_dir() else PACKAGE.parent
 
 
 def start_course(root: Path) -> list[str]:
@@ -20,11 +20,11 @@ def start_course(root: Path) -> list[str]:
     taken = {path.name for path in (root / "solutions").glob("*")}
     kept = []
     for source in [
-        *sorted(SHIPPED.glob("solutions/*")),
-        *sorted(SHIPPED.glob("notebooks/*")),
-        SHIPPED / "nbgrader_config.py",
+        *sorted(ORIGINALS.glob("solutions/*")),
+        *sorted(ORIGINALS.glob("notebooks/*")),
+        ORIGINALS / "nbgrader_config.py",
     ]:
-        target = root / source.relative_to(SHIPPED)
+        target = root / source.relative_to(ORIGINALS)
         if target.exists():
             kept.append(f"Kept your {target}.")
         elif source.is_file():
@@ -42,7 +42,7 @@ def start_course(root: Path) -> list[str]:
 
 
 def _ignore_student_data(path: Path) -> None:
-    ours = (SHIPPED / ".gitignore").read_bytes()
+    ours = (ORIGINALS / ".gitignore").read_bytes()
     theirs = path.read_bytes() if path.exists() else b""
     missing = [line for line in ours.splitlines() if line and line not in theirs.splitlines()]
     if missing:
@@ -54,7 +54,7 @@ def start_exercise(course: Course, name: str) -> Exercise:
         raise Problem(f"{name!r} will not do as a name. Use letters, digits, _ and -, as in 07_error_propagation.")
     if (folder := course.solutions / name).exists():
         raise Problem(f"solutions/{name} exists already. Edit it, or choose another name.")
-    for source in (SHIPPED / "templates/exercise").glob("*.*"):
+    for source in (ORIGINALS / "templates/exercise").glob("*.*"):
         content = source.read_bytes().replace(b"new_exercise", name.encode())
         write_file(folder / source.name.replace("new_exercise", name), content)
     return Exercise(folder)

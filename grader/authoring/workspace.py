@@ -5,7 +5,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from grader.authoring.course import LITTER, Course
+from grader.authoring.course import Course, files_in
 from grader.errors import Problem
 from grader.files import write_file
 
@@ -17,11 +17,8 @@ def prepare_work(course: Course) -> Path:
     work = course.root / "work"
     record = work / ".copied.json"
     copied = json.loads(record.read_bytes()) if record.exists() else {}
-    for source in course.notebooks.rglob("*"):
-        name = source.relative_to(course.notebooks)
-        if not source.is_file() or LITTER.intersection(name.parts):
-            continue
-        target = work / name
+    for name in files_in(course.notebooks):
+        source, target = course.notebooks / name, work / name
         if target.exists():
             now = _digest(target)
             is_notebook = name.suffix == ".ipynb"

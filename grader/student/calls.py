@@ -7,7 +7,7 @@ from typing import Any
 
 from grader.compare.judge import judge
 from grader.compare.probing import probe
-from grader.compare.side_files import load, load_apparatus
+from grader.compare.side_files import load_apparatus
 from grader.errors import Problem
 from grader.student import cards
 from grader.student.changes import edited_but_not_run, fingerprint
@@ -51,12 +51,10 @@ def explore(name: str, *answers: Any, **settings: Any) -> None:
     """Show an explorer with your answers drawn on it. A keyword sets where a slider starts, or names an answer."""
     if os.environ.get("NBGRADER_EXECUTION"):
         return
-    from grader.student.explorer import Explorer
+    from grader.student.explorer.scene import explorers_in
     from grader.student.explorer.view import show
 
-    module = load(current_session().folder, "explorers")
-    explorers = {title: item for title, item in vars(module).items() if isinstance(item, Explorer)}
-    show(named(explorers, name, "explorer"), answers, settings)
+    show(named(explorers_in(current_session().folder), name, "explorer"), answers, settings)
 
 
 def progress() -> cards.Card:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import takewhile
 
 from grader.compare.judge import judge
 from grader.compare.key import QuestionKey
@@ -33,7 +33,7 @@ def examine(run: Run, scheme: Scheme) -> dict[str, Examination]:
     practice = scheme.practice.questions if scheme.practice else {}
 
     def verdicts(examination: Examination, key: QuestionKey, first: int = 0) -> Iterator[Verdict]:
-        for version in count(first):
+        for version in range(first, VERSIONS):
 
             def ask(request: Request, version: int = version) -> Record:
                 record = run.probe(version, request)
@@ -41,8 +41,6 @@ def examine(run: Run, scheme: Scheme) -> dict[str, Examination]:
                     examination.failures.append(record.failure)
                 return record
 
-            if version == VERSIONS:
-                return
             try:
                 verdict = judge(key, ask, scheme.apparatus)
             except NoSuchVersion:
@@ -57,9 +55,8 @@ def examine(run: Run, scheme: Scheme) -> dict[str, Examination]:
             examination.practice = list(verdicts(examination, practice[examination.question.id]))
     for examination in examinations:
         # An answer that was stopped would only be stopped again, after as long a wait.
-        stopped = next((v for v, verdict in enumerate(examination.practice) if verdict.mistake != "stopped"), None)
-        first = len(examination.practice) if stopped is None else stopped
-        graded = list(verdicts(examination, examination.question, first))
+        stopped = list(takewhile(lambda verdict: verdict.mistake == "stopped", examination.practice))
+        graded = list(verdicts(examination, examination.question, len(stopped)))
         examination.verdict = _shown(examination, graded)
         if examination.question.kind == "simulator" and examination.verdict and examination.verdict.status == "wrong":
             tried = (

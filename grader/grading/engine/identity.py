@@ -23,6 +23,7 @@ class Identifier:
         self._clues = {name: _clues(cells) for name, cells in masters.items()}
         counts = Counter(clue for clues in self._clues.values() for clue in clues)
         self._weights = {clue: 1 / count for clue, count in counts.items()}
+        self._own = {name: {clue for clue in clues if counts[clue] == 1} for name, clues in self._clues.items()}
 
     def by_content(self, cells: Sequence[Cell], exercise: str, origin: str) -> Name | None:
         """`exercise` and `origin`, the folder and file that it came in, decide only between near equals."""
@@ -36,8 +37,9 @@ class Identifier:
     def also_in(self, cells: Sequence[Cell], first: Name) -> list[Name]:
         """Other notebooks of the course, most of which has been pasted into this one."""
         found = _clues(cells)
-        own = {name: {clue for clue in clues if self._weights[clue] == 1} for name, clues in self._clues.items()}
-        return [name for name, clues in own.items() if name != first and len(clues & found) > max(5, len(clues) / 4)]
+        return [
+            name for name, clues in self._own.items() if name != first and len(clues & found) > max(5, len(clues) / 4)
+        ]
 
     def by_name(self, exercise: str, origin: str) -> list[Name]:
         names = [name for name in self._clues if exercise in ("", name[0])]

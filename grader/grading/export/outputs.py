@@ -5,8 +5,6 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from filelock import FileLock
-
 from grader.errors import Problem
 from grader.files import write_file
 from grader.grading.export import folder, summary
@@ -42,25 +40,26 @@ def export(
     passed_over: Collection[PassedOver] = (),
     jobs: int = 1,
 ) -> str:
-    """Write an out folder from the gradebook's `marks`, and give the summary. `graded` joins the folder's batch."""
+    """Write an out folder from the gradebook's `marks`, and give the summary.
+
+    `graded` joins the folder's batch. The caller holds the course's lock.
+    """
     if graded is None and not marks:
         raise Problem("The gradebook has no marks yet. Run grader grade first, in the course folder.")
     try:
-        (root / ".grader").mkdir(exist_ok=True)
-        with FileLock(root / ".grader" / "export.lock"):
-            batches = Batches(root)
-            out = options.out or (batches.last_folder if graded is None else None) or root / DEFAULT_OUT
-            batch = _batch(root, batches.get(out), out, options, marks, graded, passed_over)
-            folder.check_folder(out, root / batch.roster if batch.roster else None)
-            is_ignored = folder.prepare_folder(out)
-            known = {(mark.receipt.student.id, mark.exercise) for mark in marks}
-            marks = batch.select(marks)
-            fit = _fit(root, batch, options, marks)
-            columns = batch.columns | {exercise: column.header for exercise, column in fit.columns.items()}
-            taken = {column.header for column in fit.columns.values()}
-            columns = {name: each for name, each in columns.items() if name in fit.columns or each not in taken}
-            batches.save(out, replace(batch, columns=columns))
-            lines = list(_write(out, batch, options, marks, known, fit, jobs))
+        batches = Batches(root)
+        out = options.out or (batches.last_folder if graded is None else None) or root / DEFAULT_OUT
+        batch = _batch(root, batches.get(out), out, options, marks, graded, passed_over)
+        folder.check_folder(out, root / batch.roster if batch.roster else None)
+        is_ignored = folder.prepare_folder(out)
+        known = {(mark.receipt.student.id, mark.exercise) for mark in marks}
+        marks = batch.select(marks)
+        fit = _fit(root, batch, options, marks)
+        columns = batch.columns | {exercise: column.header for exercise, column in fit.columns.items()}
+        taken = {column.header for column in fit.columns.values()}
+        columns = {name: each for name, each in columns.items() if name in fit.columns or each not in taken}
+        batches.save(out, replace(batch, columns=columns))
+        lines = list(_write(out, batch, options, marks, known, fit, jobs))
     except OSError as error:
         raise Problem(
             f"{error.filename or 'The outputs'} could not be written: {error.strerror or error}. "

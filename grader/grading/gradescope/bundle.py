@@ -5,11 +5,11 @@ from dataclasses import asdict
 from pathlib import Path
 
 from grader.authoring.handout import LIBRARIES
-from grader.authoring.starting import PACKAGE
 from grader.compare.key import dump_key
 from grader.errors import Problem
 from grader.files import write_zip
 from grader.grading.engine.scheme import Scheme
+from grader.places import PACKAGE, SHIPPED
 
 ENGINE = ["ipython", "matplotlib-inline", "nh3", "psutil", "pyseccomp", "rapidfuzz"]
 SCRIPTS = {"setup.sh": "setup.sh", "run_autograder": "run_autograder.sh"}
@@ -31,6 +31,6 @@ def write_bundle(scheme: Scheme, path: Path) -> None:
     for name in scheme.side_files:
         files[f"private/exercise/{name.as_posix()}"] = (scheme.folder / name).read_bytes()
     for source in sorted(PACKAGE.rglob("*.py")):
-        if not source.is_relative_to(PACKAGE / "shipped"):
+        if not source.is_relative_to(PACKAGE / SHIPPED):
             files[source.relative_to(PACKAGE.parent).as_posix()] = source.read_bytes()
     write_zip(path, files)

@@ -14,9 +14,8 @@ import psutil
 from grader.grading.running import landlock
 from grader.grading.running.limits import MEMORY_BYTES, SCRATCH_BYTES
 from grader.grading.running.system_calls import system_call_filter
+from grader.places import PACKAGE, SHIPPED
 
-PACKAGE = Path(__file__).resolve().parents[2]
-SHIPPED_COURSE = "shipped"  # in an installed package, this folder holds the solutions
 SYSTEM = """/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /etc/ld.so.cache /etc/localtime /etc/mime.types
 /usr/share/fonts /usr/share/zoneinfo /dev/urandom /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu"""
 PR_SET_PDEATHSIG, PR_SET_NO_NEW_PRIVS = 1, 38
@@ -37,7 +36,7 @@ class Guards:
         }
         homes = [PACKAGE, *(folder / PACKAGE.name for folder in packages)]
         homes += [home for root in roots for home in root.glob(f"python3*/*-packages/{PACKAGE.name}")]
-        secret = [path.resolve() for path in (*hidden, *(home / SHIPPED_COURSE for home in homes)) if path.exists()]
+        secret = [path.resolve() for path in (*hidden, *(home / SHIPPED for home in homes)) if path.exists()]
         self.rules = list(dict.fromkeys(rule for root in roots for rule in landlock.reading(root, secret)))
 
     def confine(self, scratch: Path) -> None:

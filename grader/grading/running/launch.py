@@ -18,6 +18,7 @@ from typing import IO, Any
 import psutil
 
 from grader.errors import Problem
+from grader.places import PACKAGE
 
 PASSED_ON = ("PATH", "HOME", "USERPROFILE", "SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONPATH", "OPENBLAS_", "MPLCONFIGDIR")
 
@@ -41,7 +42,7 @@ class Process:
 
 def _python(module: str, *arguments: object) -> list[str]:
     # The package is named by its place, as it may be neither installed nor in the working directory.
-    home = str(Path(__file__).resolve().parents[3])
+    home = str(PACKAGE.parent)
     start = f"import sys; sys.path.append({home!r}); import grader; sys.path.pop()\n"
     return [sys.executable, "-P", "-c", f"{start}from {__package__}.{module} import main; main()", *map(str, arguments)]
 

@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import matplotlib.style
@@ -16,6 +17,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 from PIL import Image
 
+from grader.compare.side_files import load
 from grader.student.explorer import style
 from grader.student.explorer.answers import Answer
 from grader.student.explorer.controls import Control
@@ -41,6 +43,10 @@ def explorer(
 ) -> Callable[[Callable[["Scene"], Draw]], Explorer]:
     """Declare an explorer. `caption` is its alt text, `answers` the questions that it draws, `height` in inches."""
     return lambda set_up: Explorer(set_up, caption, controls, answers, height)
+
+
+def explorers_in(folder: Path) -> dict[str, Explorer]:
+    return {name: item for name, item in vars(load(folder, "explorers")).items() if isinstance(item, Explorer)}
 
 
 class Scene:
