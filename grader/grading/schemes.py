@@ -1,7 +1,9 @@
 """A course's marking schemes, made from its masters and its secret."""
 
+import hashlib
 import secrets
 import threading
+from dataclasses import replace
 from functools import cached_property
 
 from nbformat import NotebookNode
@@ -77,8 +79,20 @@ class Schemes:
     def __getitem__(self, name: str) -> Scheme:
         with self._lock:
             if name not in self.made:
-                exercise = self.exercises[name]
-                key = make_key(exercise, secret_of(self.course)) if exercise.is_declared else None
-                practice = read_key(path) if key and (path := exercise.folder / KEY_FILE).exists() else None
-                self.made[name] = scheme_of(self.course, exercise, key, practice)
+                self.made[name] = self._make(self.exercises[name])
             return self.made[name]
+
+    def _make(self, exercise: Exercise) -> Scheme:
+        if not exercise.is_declared:
+            return scheme_of(self.course, exercise, None, None)
+        secret, practice = secret_of(self.course), exercise.folder / KEY_FILE
+        key = make_key(exercise, secret)
+        scheme = scheme_of(self.course, exercise, key, read_key(practice) if practice.exists() else None)
+        # An exercise can load another's closed forms, which it then names.
+        own = _private_bytes(exercise)
+        others = [_private_bytes(other) for other in self.exercises.values() if other.name.encode() in own]
+        return replace(scheme, key_source=hashlib.sha256(b"".join([secret.encode(), own, *others])).hexdigest())
+
+
+def _private_bytes(exercise: Exercise) -> bytes:
+    return b"".join((exercise.folder / name).read_bytes() for name in exercise.private_files())

@@ -219,3 +219,12 @@ def test_an_answer_that_goes_on_in_the_next_cell_is_marked_again_when_that_chang
     mark_by_hand(course, "a", 0)
     hand_in_with("The prior's height cancels.")
     assert scores(course)["a", WRITTEN] == ""
+
+
+@pytest.mark.parametrize("file", [".grader/secret", f"solutions/{FIRST}/closed_forms.py"])
+def test_all_are_graded_again_when_what_the_key_is_made_from_changes(course, file):
+    grader(course, *GRADE)
+    with (course / file).open("a") as changed:
+        changed.write("CHANGED = True\n")
+    assert "unchanged" not in grader(course, *GRADE).stdout
+    assert "0 graded now, 2 unchanged" in grader(course, *GRADE).stdout

@@ -1,8 +1,7 @@
 """The marking scheme: all that the engine knows of an exercise. It holds keys and no closed form."""
 
 import hashlib
-import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
@@ -67,6 +66,7 @@ class Scheme:
     side_files: list[Path]
     key: Key | None = None  # an ordinary nbgrader assignment has none
     practice: Key | None = None
+    key_source: str = ""  # a digest of what the key was made from; the key's own last digits differ between machines
 
     @property
     def answers(self) -> list[str]:
@@ -83,11 +83,7 @@ class Scheme:
     @cached_property
     def digest(self) -> str:
         cells = [(r.name, part.recorded, sorted(part.label.items())) for r in self.releases for part in r.parts]
-        # A closed form's last digits differ between machines, which is no reason to grade again.
-        checked = self.key.checked if self.key else []
-        questions = [replace(q, mistakes=[replace(mistake, values=[]) for mistake in q.mistakes]) for q in checked]
-        key = re.sub(r"\d+\.\d{7,}(e-\d+)?", lambda number: f"{round(float(number[0]), 9):.6g}", repr(questions))
-        digest = hashlib.sha256(repr((RULES, cells, key)).encode())
+        digest = hashlib.sha256(repr((RULES, cells, self.key_source)).encode())
         for name in self.side_files:
             digest.update((self.folder / name).read_bytes())
         return digest.hexdigest()
