@@ -7,7 +7,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
-from checkout import cell_named, release
+from checkout import NAMES, cell_named, release
 from teaching import FIRST, answered, as_bytes, automatic_points, grader, hand_in, marks, new_course, rows, with_cell
 
 pytestmark = pytest.mark.xdist_group("fairness")
@@ -362,3 +362,11 @@ def test_two_exercises_in_one_notebook_are_both_graded(tmp_path):
     grader(course, "grade", hand_in(course / "in", notebook), "--no-feedback")
     found = {row["exercise"]: float(row["score"]) for row in rows(course / "results/marks.csv")}
     assert found == {FIRST: FULL, second: automatic_points(second)}
+
+
+def test_a_notebook_of_an_exercise_that_the_course_lacks_is_not_given_a_zero(tmp_path):
+    course = new_course(tmp_path, FIRST)
+    for other in NAMES[1:]:
+        hand_in(course / "in" / f"from-{other[:2]}", answered(other), "mine.ipynb")
+    grader(course, "grade", "in", "--no-feedback")
+    assert [(row["status"], row["score"]) for row in marks(course).values()] == [("unreadable", "")] * len(NAMES[1:])

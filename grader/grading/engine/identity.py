@@ -12,7 +12,8 @@ Name = tuple[str, str]  # of an exercise, and of one of its notebooks
 def _clues(cells: Sequence[Cell]) -> set[tuple[str, str]]:
     clues = set()
     for cell in cells:
-        clues |= {("grade id", cell.grade_id), ("id", cell.id if len(cell.id) > 6 else "")}
+        # A short cell, such as grader.progress(), is copied between exercises with its id.
+        clues |= {("grade id", cell.grade_id), ("id", cell.id if len(cell.id) > 6 and len(cell.source) > 60 else "")}
         clues |= {("text", " ".join(cell.source.split()) if 60 < len(cell.source) < 20_000 else "")}
         clues |= {("name", name) for name in checked_in(cell.source) + defined_in(cell.source) if len(name) > 7}
     return {clue for clue in clues if clue[1]}
