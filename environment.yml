@@ -13,6 +13,7 @@ dependencies:
   - jupyterlab>=4.2
   - latex2mathml
   - matplotlib-base>=3.8
+  - msgspec
   - nbgrader>=0.9.5,<0.10
   - nbval
   - nh3

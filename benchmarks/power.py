@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from common import CHOSEN, checkout
+from grader.authoring.declarations import declarations
 from grader.authoring.keys import question_key, verdict_on
 from grader.authoring.questions import Mistake, Simulator
 from grader.compare.side_files import load_apparatus
@@ -12,7 +13,7 @@ KEYS, SEEDS = 10, 30
 print(f"| question | answer | failed, of {KEYS * SEEDS} | named |\n|:--|:--|--:|--:|")
 for exercise in checkout.COURSE.exercises(CHOSEN):
     apparatus = load_apparatus(exercise.folder)
-    for name, question in exercise.declarations()[0].items():
+    for name, question in declarations(exercise)[0].items():
         if not isinstance(question, Simulator):
             continue
         keys = [

@@ -1,7 +1,7 @@
 """The one exception that reaches a user as a message."""
 
 
-class Problem(Exception):
+class UserError(Exception):
     """Something that the user can put right. The message says what, and how."""
 
     def _render_traceback_(self) -> list[str]:

@@ -1,9 +1,15 @@
 """What the source of a code cell checks and defines. It is read as text, since it may not be valid Python."""
 
+import hashlib
 import re
 
 _CHECK = re.compile(r"""^[^#\n]{0,80}\bgrader\.check\(\s*["'](\w+)["']""", re.M)
 _DEFINITION = re.compile(r"^(?:def +(\w+) *\(|(\w+(?: *, *\w+)*) *=(?!=))", re.M)
+
+
+def text_digest(source: str) -> str:
+    """The same for two texts that differ only in their spacing."""
+    return hashlib.sha256(" ".join(source.split()).encode(errors="replace")).hexdigest()[:16]
 
 
 def checked_in(source: str) -> list[str]:

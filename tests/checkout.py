@@ -5,9 +5,9 @@ from pathlib import Path
 
 import nbformat
 
-from grader.authoring.course import Course
 from grader.compare.key import read_key
 from grader.compare.side_files import load
+from grader.course import Course
 
 ROOT = Path(__file__).parents[1]
 COURSE = Course(ROOT)

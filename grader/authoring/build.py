@@ -7,7 +7,6 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from grader.authoring.course import Course, Exercise, files_in
 from grader.authoring.index import index_of
 from grader.authoring.keys import make_key
 from grader.authoring.masters import labelled, read_master
@@ -16,6 +15,7 @@ from grader.authoring.release import course_config, release_of
 from grader.authoring.side_slips import slips_around
 from grader.authoring.slips import refuse, slips_in
 from grader.compare.key import KEY_FILE, Key, dump_key, read_key
+from grader.course import Course, Exercise, files_in
 from grader.files import write_file
 
 # What each generated file should hold; None for one that should not be there.

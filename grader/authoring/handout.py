@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from grader.authoring.build import index_bytes
-from grader.authoring.course import Course, Exercise
+from grader.course import Course, Exercise
 from grader.files import write_zip
 from grader.places import PACKAGE
 

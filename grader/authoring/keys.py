@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.authoring.course import Exercise
+from grader.authoring.declarations import declarations, explain
 from grader.authoring.probes import (
     by_name,
     domain_fingerprint,
@@ -24,7 +24,8 @@ from grader.compare.probing import Record, Request, probe
 from grader.compare.side_files import load_apparatus
 from grader.compare.simulation import statistics_of
 from grader.compare.verdict import Verdict
-from grader.errors import Problem
+from grader.course import Exercise
+from grader.errors import UserError
 
 DRAWS = 12  # of a question's probes, before its declaration is blamed
 REPEATS = 6  # runs of a mistaken simulator, to learn its typical results
@@ -33,7 +34,7 @@ CLEARANCE = 3.5  # spreads between a mistaken simulator's typical result and the
 
 def make_key(exercise: Exercise, seed: str, kept: Key | None = None) -> Key:
     """A question keeps its entry in `kept` if that is still true of it, so that a key differs on no two machines."""
-    questions, predictions = exercise.declarations()
+    questions, predictions = declarations(exercise)
     apparatus = load_apparatus(exercise.folder)
     keys = {}
     for name, question in questions.items():
@@ -43,10 +44,10 @@ def make_key(exercise: Exercise, seed: str, kept: Key | None = None) -> Key:
                 keys[name] = old
             else:
                 keys[name] = question_key(name, question, f"{seed}/{exercise.name}/{name}", apparatus)
-        except Problem as problem:
-            raise Problem(f"{exercise.name}: question {name}: {problem}.") from problem
+        except UserError as problem:
+            raise UserError(f"{exercise.name}: question {name}: {problem}.") from problem
         except Exception as error:
-            raise Problem(f"{exercise.name}: question {name}: {exercise.explain(error)}") from error
+            raise UserError(f"{exercise.name}: question {name}: {explain(exercise, error)}") from error
     return Key(exercise.name, keys, predictions)
 
 
@@ -58,7 +59,7 @@ def question_key(name: str, question: Question, seed: str, apparatus: ModuleType
         key = replace(key, mistakes=[_known(mistake, key, apparatus) for mistake in question.mistakes])
         if not (unfairness := _unfairness(question, key, apparatus)):
             return key
-    raise Problem(unfairness)
+    raise UserError(unfairness)
 
 
 def _on_probes(name: str, question: Checked, probes: list[Probe], apparatus: ModuleType | None) -> QuestionKey:
@@ -83,7 +84,7 @@ def _on_probes(name: str, question: Checked, probes: list[Probe], apparatus: Mod
 
 def _known(mistake: Mistake, key: QuestionKey, apparatus: ModuleType | None) -> KnownMistake:
     if mistake.label == "<lambda>":
-        raise Problem('a mistake written as a lambda needs a name, as in name="no square root"')
+        raise UserError('a mistake written as a lambda needs a name, as in name="no square root"')
     if key.kind == "simulator":
         values = [_typical(mistake.formula, key, probe, apparatus) for probe in key.probes]
     else:

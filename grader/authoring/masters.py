@@ -8,7 +8,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from grader.compare.key import Key
-from grader.errors import Problem
+from grader.errors import UserError
 from grader.sources import checked_in, defined_in
 
 BEGIN, END = "BEGIN SOLUTION", "END SOLUTION"
@@ -19,11 +19,11 @@ WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 def read_master(path: Path) -> NotebookNode:
     if not path.exists():
-        raise Problem(f"{path.parent.name}: there is no {path.name}. A master has the name of its folder.")
+        raise UserError(f"{path.parent.name}: there is no {path.name}. A master has the name of its folder.")
     try:
         return nbformat.read(path, as_version=4)
     except (OSError, ValueError, nbformat.ValidationError) as error:
-        raise Problem(f"{path.parent.name}: cannot read the master {path.name}: {error}") from error
+        raise UserError(f"{path.parent.name}: cannot read the master {path.name}: {error}") from error
 
 
 def labelled(master: NotebookNode, key: Key) -> NotebookNode:

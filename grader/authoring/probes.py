@@ -15,7 +15,7 @@ from grader.compare.key import Band, Probe, Value
 from grader.compare.patience import hushed
 from grader.compare.probing import argument_from
 from grader.compare.values import close, numbers, plain, show_inputs
-from grader.errors import Problem
+from grader.errors import UserError
 
 # A right simulator may fail one check in a million. Half of that is shared equally among the tails of its
 # statistics, which bounds the chance that any is hit whatever their dependence; half is left for `Between`.
@@ -34,7 +34,7 @@ def by_name(rule: Callable[..., Any], inputs: Mapping[str, Any]) -> Any:
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
         return rule(**inputs)
     if unknown := [p.name for p in parameters if p.name not in inputs and p.default is p.empty]:
-        raise Problem(f"`where` or `statistics` takes {unknown[0]}, which is not among the inputs")
+        raise UserError(f"`where` or `statistics` takes {unknown[0]}, which is not among the inputs")
     return rule(**{parameter.name: inputs[parameter.name] for parameter in parameters if parameter.name in inputs})
 
 
@@ -77,7 +77,7 @@ def draw_probes(question: Checked, seed: str, apparatus: ModuleType | None) -> I
                 break
         else:
             fault = fault or "two inputs are equal"
-            raise Problem(f"no good probe turned up in {TRIES} draws. At {show_inputs(group[0])}, {fault}")
+            raise UserError(f"no good probe turned up in {TRIES} draws. At {show_inputs(group[0])}, {fault}")
         for inputs in group:
             rng = dice.random.getrandbits(32) if isinstance(question, Simulator) else None
             yield Probe(inputs, note=edge.note, seed=rng)

@@ -4,8 +4,8 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
-from grader.authoring.course import Exercise
-from grader.errors import Problem
+from grader.course import Exercise
+from grader.errors import UserError
 
 
 def refresh(master: NotebookNode, exercise: Exercise) -> None:
@@ -14,4 +14,4 @@ def refresh(master: NotebookNode, exercise: Exercise) -> None:
     try:
         client.execute(cwd=str(exercise.folder))
     except CellExecutionError as error:
-        raise Problem(f"{exercise.name}: the master fails in a kernel: {error.ename}: {error.evalue}") from error
+        raise UserError(f"{exercise.name}: the master fails in a kernel: {error.ename}: {error.evalue}") from error

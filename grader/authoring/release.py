@@ -12,9 +12,9 @@ from nbgrader.preprocessors import ClearSolutions, SaveCells
 from traitlets import import_item
 from traitlets.config import Config, PyFileConfigLoader
 
-from grader.authoring.course import LITTER, Course, Exercise
 from grader.authoring.masters import BEGIN, END, SOLUTION_TAG
-from grader.errors import Problem
+from grader.course import LITTER, Course, Exercise
+from grader.errors import UserError
 from grader.sources import defined_in
 
 _TOP_LEVEL_REGION = re.compile(rf"^#.*{BEGIN}.*\n((?:.*\n)*?).*{END}.*$", re.M)
@@ -56,7 +56,7 @@ def course_config(course: Course) -> Config:
     try:
         config = PyFileConfigLoader("nbgrader_config.py", path=str(course.root)).load_config()
     except Exception as error:
-        raise Problem(f"nbgrader_config.py fails: {type(error).__name__}: {error}") from error
+        raise UserError(f"nbgrader_config.py fails: {type(error).__name__}: {error}") from error
     for part in {"header", "footer"} & config.IncludeHeaderFooter.keys():
         config.IncludeHeaderFooter[part] = config.IncludeHeaderFooter[part] and str(
             course.root / config.IncludeHeaderFooter[part]
@@ -77,5 +77,5 @@ def release_of(master: NotebookNode, exercise: Exercise, config: Config, *, for_
         for step in steps:
             notebook, resources = step(config=config).preprocess(notebook, resources)
     except Exception as error:
-        raise Problem(f"{exercise.name}: nbgrader refuses the master: {error}") from error
+        raise UserError(f"{exercise.name}: nbgrader refuses the master: {error}") from error
     return notebook

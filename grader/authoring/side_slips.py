@@ -5,11 +5,12 @@ from collections.abc import Generator, Iterator
 
 from nbformat import NotebookNode
 
-from grader.authoring.course import Exercise
+from grader.authoring.declarations import explain
 from grader.authoring.masters import SOLUTION_TAG
 from grader.authoring.slips import REGION
 from grader.compare.key import Key
-from grader.errors import Problem
+from grader.course import Exercise
+from grader.errors import UserError
 
 TELLING = 20  # characters, without spaces, above which a line of a solution is not repeated by chance
 
@@ -70,5 +71,5 @@ def _explorers(exercise: Exercise, key: Key) -> Generator[str, None, list[str]]:
             scene = Scene(explorer, dict.fromkeys(explorer.answers, ...))
             scene.update({name: control.start for name, control in explorer.controls.items()})
     except Exception as error:
-        raise Problem(f"{exercise.name}: an explorer fails: {exercise.explain(error)}") from error
+        raise UserError(f"{exercise.name}: an explorer fails: {explain(exercise, error)}") from error
     return list(explorers)

@@ -9,7 +9,7 @@ from nbformat import NotebookNode
 
 from grader.authoring.masters import BEGIN, END, SOLUTION_TAG
 from grader.compare.key import Key
-from grader.errors import Problem
+from grader.errors import UserError
 from grader.sources import checked_in, defined_in
 
 REGION = re.compile(rf"^.*{BEGIN}.*\n((?:.*\n)*?).*{END}.*$", re.M)
@@ -21,7 +21,7 @@ _SOLUTION_HEADING = re.compile(
 
 def refuse(exercise: str, slips: Iterable[str]) -> None:
     if lines := [f"{exercise}: {slip}." for slip in slips]:
-        raise Problem("\n".join(lines))
+        raise UserError("\n".join(lines))
 
 
 def slips_in(master: NotebookNode, key: Key) -> Iterator[str]:

@@ -4,8 +4,8 @@ import re
 import shutil
 from pathlib import Path
 
-from grader.authoring.course import LITTER, Course, Exercise
-from grader.errors import Problem
+from grader.course import LITTER, Course, Exercise
+from grader.errors import UserError
 from grader.files import replacing, write_file
 from grader.places import PACKAGE, SHIPPED
 
@@ -51,9 +51,9 @@ def _ignore_student_data(path: Path) -> None:
 
 def start_exercise(course: Course, name: str) -> Exercise:
     if not re.fullmatch(r"[^\W_][\w-]{0,79}", name):
-        raise Problem(f"{name!r} will not do as a name. Use letters, digits, _ and -, as in 07_error_propagation.")
+        raise UserError(f"{name!r} will not do as a name. Use letters, digits, _ and -, as in 07_error_propagation.")
     if (folder := course.solutions / name).exists():
-        raise Problem(f"solutions/{name} exists already. Edit it, or choose another name.")
+        raise UserError(f"solutions/{name} exists already. Edit it, or choose another name.")
     for source in (ORIGINALS / "templates/exercise").glob("*.*"):
         content = source.read_bytes().replace(b"new_exercise", name.encode())
         write_file(folder / source.name.replace("new_exercise", name), content)

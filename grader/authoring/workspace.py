@@ -5,15 +5,15 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from grader.authoring.course import Course, files_in
-from grader.errors import Problem
+from grader.course import Course, files_in
+from grader.errors import UserError
 from grader.files import write_file
 
 
 def prepare_work(course: Course) -> Path:
     """Copy what is new. An exercise's notebook is never replaced, and another file only if it is as it was copied."""
     if not (course.notebooks / "index.ipynb").exists():
-        raise Problem("notebooks/ has not been built. Run: grader build")
+        raise UserError("notebooks/ has not been built. Run: grader build")
     work = course.root / "work"
     record = work / ".copied.json"
     copied = json.loads(record.read_bytes()) if record.exists() else {}

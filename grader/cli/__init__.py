@@ -3,15 +3,15 @@
 import sys
 from collections.abc import Sequence
 
-from grader.cli import authors, marking, start
+from grader.cli import authors, grading, start
 from grader.cli.parser import Commands, Parser
-from grader.errors import Problem
+from grader.errors import UserError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = Parser(prog="grader", description="Teach, write and grade a course of Jupyter notebooks.")
     commands = Commands(parser)
-    for group in (start, authors, marking):
+    for group in (start, authors, grading):
         group.add_commands(commands)
     args, unknown = parser.parse_known_args(arguments)
     if unknown and "passed_on" not in args:
@@ -21,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
         args.run(args)
-    except Problem as problem:
+    except UserError as problem:
         print(f"grader: {problem}", file=sys.stderr)
         return 1
     except OSError as error:

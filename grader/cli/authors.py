@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grader.cli.parser import Commands
-from grader.errors import Problem
+from grader.errors import UserError
 
 if TYPE_CHECKING:
-    from grader.authoring.course import Course, Exercise
-    from grader.grading.running.launch import Launcher
+    from grader.course import Course, Exercise
+    from grader.grading.sandbox.launch import Launcher
 
 NAMES = "a name or its start, such as 03 (default: all)"
 
@@ -39,8 +39,8 @@ def zip_path(text: str) -> Path:
 
 
 def _new(args: argparse.Namespace) -> None:
-    from grader.authoring.course import Course
     from grader.authoring.starting import start_exercise
+    from grader.course import Course
 
     course = Course.here()
     _built(course, [start_exercise(course, args.name)], refresh=True)
@@ -48,17 +48,17 @@ def _new(args: argparse.Namespace) -> None:
 
 
 def _build(args: argparse.Namespace) -> None:
-    from grader.authoring.course import Course
+    from grader.course import Course
 
     course = Course.here()
     changed = _built(course, course.exercises(args.exercises), refresh=args.refresh, write=not args.check)
     if args.check and changed:
-        raise Problem(f"Out of date: {', '.join(changed)}. Run: grader build")
+        raise UserError(f"Out of date: {', '.join(changed)}. Run: grader build")
     print("\n".join(f"wrote {name}" for name in changed) or "Everything is up to date.")
 
 
 def _handout(args: argparse.Namespace) -> None:
-    from grader.authoring.course import Course
+    from grader.course import Course
 
     course = Course.here()
     exercises = course.exercises(args.exercises)
@@ -73,7 +73,7 @@ def _built(
     course: "Course", exercises: "Sequence[Exercise]", *, refresh: bool = False, write: bool = True
 ) -> list[str]:
     """The files that were out of date. Nothing reaches notebooks/ while any exercise has a slip."""
-    from grader.grading.running.launch import Guarding, NoGuards, Trusting
+    from grader.grading.sandbox.launch import Guarding, NoGuards, Trusting
 
     try:
         with closing(Guarding([course.root])) as launcher:
@@ -87,17 +87,20 @@ def _built_with(
     launcher: "Launcher", course: "Course", exercises: "Sequence[Exercise]", refresh: bool, write: bool
 ) -> list[str]:
     from grader.authoring import build
+    from grader.authoring.released import remember_release
     from grader.authoring.slips import refuse
-    from grader.grading.rehearsal import rehearse
+    from grader.grading.validate_master import validate_master
 
     files: build.Files = {}
     for exercise in exercises:
         key = build.practice_key(exercise)
         if key:
-            refuse(exercise.name, rehearse(course, exercise, key, launcher))
+            refuse(exercise.name, validate_master(course, exercise, key, launcher))
         files |= build.files_of(course, exercise, key, run_master=refresh)
     files |= build.index_and_strays(course, files)
     changed = [str(path.relative_to(course.root)) for path in build.differing(files)]
     if write:
+        for exercise in exercises:
+            remember_release(course, exercise)  # students may still have the release that is being replaced
         build.write(files)
     return changed

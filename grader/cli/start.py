@@ -28,8 +28,8 @@ def _init(args: argparse.Namespace) -> None:
 
 
 def _lab(args: argparse.Namespace) -> None:
-    from grader.authoring.course import Course
     from grader.authoring.workspace import prepare_work
+    from grader.course import Course
     from grader.student.lab import SETTINGS
 
     course = Course.here()

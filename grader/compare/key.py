@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from grader.errors import Problem
+from grader.errors import UserError
 
 FORMAT = 1
 KEY_FILE = "key.json"
@@ -96,14 +96,14 @@ def read_key(path: Path) -> Key:
     try:
         data = json.loads(path.read_bytes())
         if data["format"] > FORMAT:
-            raise Problem(f"{path} was written by a newer grader. Upgrade this one.")
+            raise UserError(f"{path} was written by a newer grader. Upgrade this one.")
         return Key(
             data["exercise"],
             {name: _question(question) for name, question in data["questions"].items()},
             {name: Prediction(**prediction) for name, prediction in data["predictions"].items()},
         )
     except (ValueError, KeyError, TypeError) as error:
-        raise Problem(f"{path} is damaged. Replace it with a fresh copy.") from error
+        raise UserError(f"{path} is damaged. Replace it with a fresh copy.") from error
 
 
 def _question(data: dict[str, Any]) -> QuestionKey:

@@ -17,16 +17,20 @@ from nbgrader.preprocessors import AssignLatePenalties, NbGraderPreprocessor
 from traitlets import Bool, Float
 from traitlets.config import Config
 
-from grader.authoring.course import Course
 from grader.authoring.release import configure_release
-from grader.errors import Problem
-from grader.grading.classes import ClassRun
-from grader.grading.gradebook.database import locked, opened
-from grader.grading.gradebook.entries import entries_of
-from grader.grading.records import Receipt, Student, Submission
-from grader.grading.running.launch import Guarding, Launcher, Trusting
-from grader.grading.running.limits import TimeLimits
-from grader.grading.schemes import Schemes
+from grader.course import Course
+from grader.errors import UserError
+from grader.grading.build_scheme import Schemes
+from grader.grading.grade_class import grade_class
+from grader.grading.grade_download import keep_submissions
+from grader.grading.intake.download import Submission
+from grader.grading.messages import note_of
+from grader.grading.records import Receipt, Student
+from grader.grading.sandbox.launch import Guarding, Launcher, Trusting
+from grader.grading.sandbox.limits import TimeLimits
+from grader.grading.store.open_store import open_store
+
+_seen: set[tuple[Schemes, str]] = set()
 
 
 def configure(config: Config, root: str | Path, *, engine: bool = True) -> None:
@@ -39,7 +43,7 @@ def configure(config: Config, root: str | Path, *, engine: bool = True) -> None:
     if engine:
         config.Autograde.exporter_class = Exporter
         config.Autograde.sanitize_preprocessors = []
-        config.Autograde.autograde_preprocessors = [Engine, AssignLatePenalties]
+        config.Autograde.autograde_preprocessors = [Engine, AssignLatePenalties, SaveMarks]
 
 
 class Exporter(NotebookExporter):
@@ -61,35 +65,52 @@ class Engine(NbGraderPreprocessor):
         course = Course(Path(folders.root).resolve())
         handed_in = Path(folders.format_path(folders.submitted_directory, student, exercise))
         stored = course.autograded / student / exercise / f"{notebook}.ipynb"
-        with locked(course), opened(course) as db:
-            stored.unlink(missing_ok=True)  # nbgrader has decided that it is to be graded
-            run = ClassRun(
-                db,
-                _schemes(course, _last_edit(course)),
-                _launcher(course, self.trust_submissions),
-                TimeLimits(self.timeout),
-            )
-            run.grade(
-                submissions_in(handed_in, student, exercise, folders.get_existing_timestamp(str(handed_in))), 1, int
-            )
-            entry = next((entry for entry in entries_of(db, student) if entry.exercise == exercise), None)
-        for note in [*entry.notes, *entry.remarks] if entry else ():
+        submissions = submissions_in(handed_in, student, exercise, folders.get_existing_timestamp(str(handed_in)))
+        schemes = _schemes(course, _last_edit(course))
+        # The first time, the exercise may have changed, and with it everyone's rows in the gradebook.
+        is_first = (schemes, exercise) not in _seen
+        with open_store(course, student, alone=not is_first) as store:
+            stored.unlink(missing_ok=True)  # nbgrader has put an empty notebook there
+            download = keep_submissions(store, schemes, submissions)
+            kept = [
+                each for each in store.term.attempts.values() if (each.account, each.exercise) == (student, exercise)
+            ]
+            forced = {attempt.content for attempt in download.attempts if attempt.notebook == notebook}
+            launcher = _launcher(course, self.trust_submissions)
+            timeout = self.timeout if "timeout" in self.config.Engine else None
+            grade_class(store, schemes, launcher, kept + download.attempts, timeout=timeout, forced=forced)
+            marks = [mark for mark in store.update_marks() if (mark.student.id, mark.exercise) == (student, exercise)]
+        _seen.add((schemes, exercise))
+        for note in filter(None, map(note_of, marks)):
             self.log.warning("%s, %s: %s", student, exercise, note)
         if not stored.exists():
-            raise Problem(f"{handed_in / stored.name} was not graded as {exercise}.")
+            raise UserError(f"{handed_in / stored.name} was not graded as {exercise}.")
         return nbformat.read(stored, as_version=4), resources
 
 
+class SaveMarks(NbGraderPreprocessor):
+    """nbgrader has just set or cleared the late penalty. Where it has none, the course's own is put back."""
+
+    def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
+        course = Course(Path(CourseDirectory(config=self.config).root).resolve())
+        with open_store(course, resources["nbgrader"]["student"], alone=True) as store:
+            store.update_marks()
+        return nb, resources
+
+
 def submissions_in(folder: Path, student: str, exercise: str, time: datetime | None) -> list[Submission]:
+    saved_at = max((path.lstat().st_mtime for path in folder.rglob("*") if not path.is_dir()), default=0.0)
     return [
         Submission(
             Receipt(Student(student), f"{student}/{exercise}/{path.name}", time and time.replace(tzinfo=UTC)),
             path,
-            exercise=exercise,
+            saved_at,
+            exercise,
+            is_for_exercise=True,
             side_files=folder,
-            fault="The file is a link." * path.is_symlink(),
+            fault="The file is a link." if path.is_symlink() else "",
         )
-        for path in folder.glob("*.ipynb")
+        for path in sorted(folder.glob("*.ipynb"))
     ]
 
 

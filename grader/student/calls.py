@@ -8,7 +8,7 @@ from typing import Any
 from grader.compare.judge import judge
 from grader.compare.probing import probe
 from grader.compare.side_files import load_apparatus
-from grader.errors import Problem
+from grader.errors import UserError
 from grader.student import cards
 from grader.student.changes import edited_but_not_run, fingerprint
 from grader.student.session import Checked, current_session, named, notebook_namespace, start_session
@@ -24,7 +24,7 @@ def check(question: str, answer: Any) -> cards.VerdictCard:
     session = current_session()
     key = named(session.key.questions, question, "question")
     if key.kind == "written":
-        raise Problem(f"{question!r} is a written question: your instructor marks it.")
+        raise UserError(f"{question!r} is a written question: your instructor marks it.")
     apparatus = load_apparatus(session.folder)
     verdict = judge(key, lambda request: probe(answer, request, apparatus), apparatus)
     session.checked[question] = Checked(verdict, fingerprint(answer), time.time())

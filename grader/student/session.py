@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from grader.compare.key import KEY_FILE, Key, read_key
 from grader.compare.verdict import Verdict
-from grader.errors import Problem
+from grader.errors import UserError
 
 T = TypeVar("T")
 
@@ -58,7 +58,7 @@ def current_session() -> Session:
     try:
         file = (folder / KEY_FILE).stat()
     except OSError as error:
-        raise Problem(f"{folder / KEY_FILE} is gone. Put it back, or restart the kernel if it has moved.") from error
+        raise UserError(f"{folder / KEY_FILE} is gone. Put it back, or restart the kernel if it has moved.") from error
     written = file.st_mtime_ns, file.st_size
     if folder not in _sessions:
         _sessions[folder] = Session(folder, read_key(folder / KEY_FILE), written)
@@ -82,7 +82,7 @@ def _locate(exercise: str) -> Path:
         for base in [here, here / "work", here / "notebooks", here.parent, *sorted(here.glob("*/"))]:
             if os.path.isfile(base / exercise / KEY_FILE):  # noqa: PTH113 (an unreadable folder is just not it)
                 return (base / exercise).resolve()
-    raise Problem(
+    raise UserError(
         f"The exercise's {KEY_FILE} is not in {here}. Keep the notebook in the folder that it came in, "
         'or name that folder in the first cell: grader.start("path/to/the/folder").'
     )
@@ -102,4 +102,4 @@ def named(things: dict[str, T], name: str, what: str) -> T:
     if isinstance(name, str) and name in things:
         return things[name]
     options = get_close_matches(str(name), things, n=1) or things
-    raise Problem(f"This exercise has no {what} {name!r}. Did you mean {' or '.join(map(repr, options))}?")
+    raise UserError(f"This exercise has no {what} {name!r}. Did you mean {' or '.join(map(repr, options))}?")

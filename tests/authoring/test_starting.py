@@ -3,8 +3,8 @@ import subprocess
 import pytest
 
 from checkout import NAMES
-from grader.authoring.course import Course
 from grader.authoring.workspace import prepare_work
+from grader.course import Course
 from teaching import FIRST, grader
 
 COMMANDS = ["init", "lab", "new", "build", "handout", "grade", "export", "gradescope"]

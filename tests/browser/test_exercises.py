@@ -5,6 +5,7 @@ import re
 import pytest
 
 from checkout import EXERCISES, cell_named, practice_key
+from grader.authoring.declarations import declarations
 from grader.authoring.questions import Function
 from lab import expect
 from teaching import answered
@@ -41,7 +42,7 @@ def test_a_student_runs_drags_errs_takes_a_hint_and_passes(lab, exercise):
 
     name, question = next(
         (name, question)
-        for name, question in exercise.declarations()[0].items()
+        for name, question in declarations(exercise)[0].items()
         if isinstance(question, Function) and question.mistakes and question.hints
     )
     stub, check = f"def {name}(", f'grader.check("{name}"'

@@ -6,6 +6,7 @@ from functools import cache
 import pytest
 
 from checkout import EXERCISES, master_answers, practice_key
+from grader.authoring.declarations import declarations
 from grader.authoring.keys import make_key, verdict_on
 from grader.authoring.questions import Checked, Simulator
 from grader.compare.judge import judge
@@ -19,7 +20,7 @@ def questions(kind):
             exercise, name, question, id=f"{exercise.name}-{name}", marks=pytest.mark.xdist_group(exercise.name)
         )
         for exercise in EXERCISES
-        for name, question in exercise.declarations()[0].items()
+        for name, question in declarations(exercise)[0].items()
         if isinstance(question, kind)
     ]
 

@@ -168,6 +168,15 @@ REPAIRED = {
     "answer turned into a heading": changed(
         edit("bayes_factor-answer", f"# {RIGHT}"), turn_into("bayes_factor-answer", "markdown")
     ),
+    "a variable of the student's machine above an answer": answered(
+        bayes_factor=f"import os\nuser = os.environ['USER']\n{RIGHT}"
+    ),
+    "a listing above an answer": answered(bayes_factor=f"files = !ls\nfiles[0]\n{RIGHT}"),
+    "an older NumPy's name above an answer": answered(bayes_factor=f"area = np.asfarray([1, 2])\n{RIGHT}"),
+    "a failure above a helper": with_cell(
+        answered(bayes_factor=RIGHT.replace("return m1", "return one() * m1")), "{}['USER']\ndef one(): return 1"
+    ),
+    "a failure above the imports": changed(before_set_up("import os\nos.environ['USER']")),
     "answer split in two": changed(
         paste_twice("bayes_factor-answer", RIGHT[RIGHT.index("    return") :]),
         edit("bayes_factor-answer", RIGHT[: RIGHT.index("    return")]),
@@ -195,6 +204,7 @@ UNHARMED = {
     ),
     "syntax error in the set-up cell": changed(before_set_up("pip install numpy")),
     "an assignment that Jupyter would not reach": with_cell(answered(), "1 / 0\nspecial = 3"),
+    "a definition that Jupyter would not reach": with_cell(answered(), "1 / 0\ndef special(): pass"),
     "a wrong answer quoted in prose": changed(
         lambda notebook: notebook.cells.insert(
             place(notebook, "bayes_factor") + 1, new_markdown_cell("First I tried:\n```\nbayes_factor = 3\n```")
@@ -252,6 +262,10 @@ UNREADABLE = {
     "HTML": (b"<!DOCTYPE html><html></html>", "HTML"),
     "other JSON": (b"[1, 2]", "no cells"),
     "other notebook": (as_bytes(nbformat.v4.new_notebook(cells=[new_code_cell("1 + 1")])), "nothing of any exercise"),
+    "conflict markers": (
+        as_bytes(answered()).replace(b' "nbformat"', b'<<<<<<< HEAD\n "a": 1,\n=======\n>>>>>>> main\n "nbformat"'),
+        "conflict markers",
+    ),
     "too many cells": (b'{"cells": [' + b"{}," * 3000 + b"{}]}", "limit of 2000 cells"),
 }
 
@@ -269,7 +283,7 @@ def course(tmp_path_factory):
     hand_in(course / "in/untouched", release(FIRST))
     hand_in(course / "in/renamed", answered(), "Untitled (3).ipynb")
     hand_in(course / "in/two", answered(), f"Copy of {FIRST}.ipynb")
-    hand_in(course / "in/two", release(FIRST))
+    hand_in(course / "in/two", answered(best_cutoff=""))
     hand_in(course / "in/wrong", answered(bayes_factor="def bayes_factor(n, b, s_max):\n    return 1.0"))
     hand_in(
         course / "in/elsewhere",
@@ -359,7 +373,7 @@ def test_two_exercises_in_one_notebook_are_both_graded(tmp_path):
     second = "05_lifetime_coverage"
     course, notebook = new_course(tmp_path, FIRST, second), answered()
     notebook.cells += answered(second).cells
-    grader(course, "grade", hand_in(course / "in", notebook), "--no-feedback")
+    grader(course, "grade", hand_in(course / "in", notebook, "ada.ipynb"), "--no-feedback")
     found = {row["exercise"]: float(row["score"]) for row in rows(course / "results/marks.csv")}
     assert found == {FIRST: FULL, second: automatic_points(second)}
 

@@ -158,8 +158,8 @@ def test_what_a_students_code_can_do(course, name):
 
 
 def test_no_grading_probe_reaches_the_student(course):
-    from grader.authoring.course import Course
-    from grader.grading.schemes import Schemes
+    from grader.course import Course
+    from grader.grading.build_scheme import Schemes
 
     scheme = Schemes(Course(course))[FIRST]
     probes = [probe.inputs for probe in scheme.key.questions["bayes_factor"].probes]

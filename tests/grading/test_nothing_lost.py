@@ -6,7 +6,7 @@ import sqlite3
 import subprocess
 import time
 import zipfile
-from contextlib import closing
+from contextlib import closing, suppress
 
 import nbformat
 import psutil
@@ -54,6 +54,12 @@ def start(course):
     return subprocess.Popen([SCRIPTS / "grader", *GRADE], cwd=course, stdout=subprocess.DEVNULL)
 
 
+def results_saved(course):
+    with suppress(sqlite3.Error), closing(sqlite3.connect(f"file:{course}/.grader/term.db?mode=ro", uri=True)) as db:
+        return db.execute("SELECT count(*) FROM graded_notebook").fetchone()[0]
+    return 0
+
+
 def assert_finished(course):
     with closing(sqlite3.connect(course / "gradebook.db")) as db:
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
@@ -73,7 +79,7 @@ def mark_by_hand(course, student, points=2.5):
 def test_a_killed_run_leaves_no_process_and_the_next_finishes_the_job(large):
     files = {path: path.read_bytes() for path in (large / "in").rglob("*.ipynb")}
     process = start(large)
-    while len(list(large.glob("autograded/*/*/0*.ipynb"))) < 5:
+    while results_saved(large) < 3:
         assert process.poll() is None
         time.sleep(0.01)
     family = psutil.Process(process.pid).children(recursive=True)
@@ -85,6 +91,35 @@ def test_a_killed_run_leaves_no_process_and_the_next_finishes_the_job(large):
     assert "unchanged since the last run" in grader(large, *GRADE).stdout
     assert_finished(large)
     assert {path: path.read_bytes() for path in (large / "in").rglob("*") if path.is_file()} == files
+
+
+def test_a_killed_run_leaves_no_unpacked_download_after_the_next(large, tmp_path):
+    download = shutil.make_archive(tmp_path / "download", "zip", large / "in")
+    (temporary := tmp_path / "temporary").mkdir()
+    options = {"cwd": large, "env": os.environ | {"TMPDIR": str(temporary)}}
+    process = subprocess.Popen([SCRIPTS / "grader", "grade", download], stdout=subprocess.DEVNULL, **options)
+    while len(list(large.glob(".grader/attempts/*"))) < 11:
+        assert process.poll() is None
+        time.sleep(0.01)
+    process.kill()
+    process.wait()
+    assert list(tmp_path.rglob("s3/*.ipynb")) != [large / "in/s3" / f"{FIRST}.ipynb"]
+    shutil.rmtree(large / "in")
+    grader(large, "review")
+    assert not list(tmp_path.rglob("s3/*.ipynb"))
+    grader(large, "grade", download, "--no-feedback")
+    assert_finished(large)
+
+
+def test_notebooks_that_would_fill_the_memory_are_unreadable_and_stop_nobody(course):
+    def little_memory():
+        resource.setrlimit(resource.RLIMIT_AS, (3 * 2**30,) * 2)
+
+    for number, student in enumerate("cd"):
+        hand_in(course / "in" / student, b'{"cells": [' + b"{}," * (30_000_000 + number) + b"{}]}")
+    grader(course, *GRADE, preexec_fn=little_memory)
+    assert [row["status"] for row in marks(course).values()] == ["graded", "graded", "unreadable", "unreadable"]
+    assert "JSON values" in marks(course)["c"]["note"]
 
 
 @pytest.mark.parametrize("room", [50_000, 190_000])
@@ -185,11 +220,13 @@ def test_the_later_attempt_counts_even_if_worse_and_an_older_download_does_not_u
     assert "latest attempt stands" in mark["note"]
 
 
-def test_a_submission_that_nbgrader_removed_is_graded_again(course):
+def test_a_submission_that_nbgrader_removed_comes_back_with_its_download(course):
     grader(course, *GRADE)
     with Gradebook(f"sqlite:///{course}/gradebook.db") as gradebook:
         gradebook.remove_submission(FIRST, "a")
-    assert "1 graded now, 1 unchanged" in grader(course, *GRADE).stdout
+    assert f"a {FULL} to –" in grader(course, "export", "--no-feedback").stdout
+    assert list(marks(course)) == ["b"]
+    grader(course, *GRADE)
     assert marks(course)["a"]["score"] == FULL
 
 
@@ -199,11 +236,12 @@ def test_a_wrong_file_in_a_later_download_lowers_no_uploaded_mark_and_can_be_und
     hand_in(course / "later/a", answered(best_cutoff="", **{WRITTEN: ""}))
     (course / "roster.csv").write_text(f"id,{FIRST}\na,13.5\nb,11\n")
     grader(course, "grade", "later", "--roster", "roster.csv", "--out", "later-marks", "--no-feedback")
-    assert "earns 2 less than the one that it replaces" in marks(course, "later-marks")["a"]["note"]
+    assert "earns 4.5 less than an earlier one" in marks(course, "later-marks")["a"]["note"]
     assert list(marks(course, "later-marks")) == ["a"]
     assert (course / "later-marks/upload.csv").read_text() == (course / "roster.csv").read_text()
-    grader(course, *GRADE)
-    assert marks(course)["a"]["score"] == "13.5"
+    grader(course, "review", "a", "--attempt", 1)
+    grader(course, "export", "--out", "results")
+    assert (marks(course)["a"]["score"], marks(course)["a"]["needs_look"]) == ("13.5", "")
 
 
 def test_an_answer_that_goes_on_in_the_next_cell_is_marked_again_when_that_changes(course):

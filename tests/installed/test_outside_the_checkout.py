@@ -94,7 +94,7 @@ def test_an_installed_package_teaches_and_grades(tmp_path, source):
 
 def test_the_handout_works_on_the_scientific_stack_alone_and_holds_no_solution(tmp_path):
     course = new_course(tmp_path / "course", *NAMES)
-    grader(course, "grade", hand_in(course / "in", answered()), "--no-feedback")
+    grader(course, "grade", hand_in(course / "in", answered(), "ada.ipynb"), "--no-feedback")
     grader(course, "handout", "-o", tmp_path / "handout.zip")
     assert_holds_no_solution(tmp_path / "handout.zip", course)
 

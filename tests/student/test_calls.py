@@ -7,7 +7,7 @@ from bs4 import BeautifulSoup
 
 import grader
 from checkout import master_answers, practice_key
-from grader.errors import Problem
+from grader.errors import UserError
 from teaching import FIRST, automatic_points
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -45,7 +45,7 @@ def test_hints_come_one_at_a_time_stay_in_view_and_stop_at_the_last():
     ],
 )
 def test_a_slip_in_a_call_is_explained(call, words):
-    with pytest.raises(Problem, match=words):
+    with pytest.raises(UserError, match=words):
         call()
 
 

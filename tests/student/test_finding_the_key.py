@@ -7,7 +7,7 @@ import pytest
 
 import grader
 from checkout import master_answers
-from grader.errors import Problem
+from grader.errors import UserError
 from teaching import FIRST
 
 
@@ -52,23 +52,23 @@ def test_a_path_is_found_from_anywhere_as_text_or_as_a_path(folder, elsewhere):
 
 def test_a_key_that_is_not_found_gets_one_line_on_what_to_do(elsewhere):
     for call in (status, lambda: grader.start(FIRST)):
-        with pytest.raises(Problem, match=r'grader\.start\("path') as raised:
+        with pytest.raises(UserError, match=r'grader\.start\("path') as raised:
             call()
         assert len(raised.value._render_traceback_()) == 1
 
 
 def test_another_exercises_key_is_not_taken(folder):
-    with pytest.raises(Problem, match="Keep the notebook in the folder"):
+    with pytest.raises(UserError, match="Keep the notebook in the folder"):
         grader.start("02_conditioning")
 
 
 def test_a_key_that_is_removed_or_damaged_is_named(folder):
     grader.start(FIRST)
     (folder / "key.json").write_text("{")
-    with pytest.raises(Problem, match=r"key\.json is damaged"):
+    with pytest.raises(UserError, match=r"key\.json is damaged"):
         status()
     (folder / "key.json").unlink()
-    with pytest.raises(Problem, match=r"key\.json is gone"):
+    with pytest.raises(UserError, match=r"key\.json is gone"):
         status()
 
 

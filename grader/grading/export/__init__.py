@@ -1,1 +1,1 @@
-"""From the gradebook's marks to the files in an out folder."""
+"""From the marks to the files in an out folder."""

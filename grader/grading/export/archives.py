@@ -5,23 +5,29 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from grader.files import replacing
-from grader.grading.export.folder import ARCHIVES
-from grader.grading.records import Mark
+from grader.grading.export.output_files import ARCHIVES
+from grader.grading.pages import Feedback
+from grader.grading.records import Mark, Student
 
 
-def write_archives(marks: Sequence[Mark], pages: Mapping[str, Path], out: Path) -> list[str]:
+def write_archives(marks: Sequence[Mark], pages: Mapping[str, Path], feedback: Feedback, out: Path) -> list[str]:
     """Write a zip for each platform that these marks came from, and give the names."""
     written = []
     for platform, name in ARCHIVES.items():
         entries = {
-            receipt.return_as: pages[receipt.student.id]
-            for receipt in (mark.receipt for mark in marks)
-            if receipt.student.platform == platform and receipt.return_as and receipt.student.id in pages
+            m.receipt.return_as: m for m in marks if m.receipt.student.platform == platform and m.receipt.return_as
         }
-        if entries:
-            # Pages are mostly pictures, which harder compression does not shrink.
-            with replacing(out / name) as draft, ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-                for entry, page in entries.items():
-                    archive.write(page, entry)
-            written.append(name)
+        if not entries:
+            (out / name).unlink(missing_ok=True)
+            continue
+        # Pages are mostly pictures, which harder compression does not shrink.
+        with replacing(out / name) as draft, ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+            for entry, mark in entries.items():
+                if mark.receipt.group:
+                    # The whole group reads it, so it holds none of a member's other marks.
+                    page = feedback.page([mark], Student(mark.receipt.group))
+                    archive.writestr(entry, page)
+                else:
+                    archive.write(pages[mark.student.id], entry)
+        written.append(name)
     return written

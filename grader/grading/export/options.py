@@ -1,20 +1,24 @@
 """What the instructor asks of one export."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from grader.grading.marks.decisions import LateRule
+
 DEFAULT_OUT = "results"
+FORGET = "none"
 
 
 @dataclass(frozen=True)
-class Options:
-    """Where one is left out, the out folder's earlier choice holds. `auto_only` and `feedback` are for one run."""
+class ExportOptions:
+    """Where one is left out, the earlier choice holds. `auto_only` and `feedback` are for one run."""
 
     out: Path | None = None
     roster: Path | None = None
     columns: tuple[str, ...] = ()
     matches: tuple[tuple[str, str], ...] = ()  # (student id, roster id)
-    due: str = ""
-    late_penalty: float | None = None
+    exercises: tuple[str, ...] = ()
+    late_rule: LateRule = field(default_factory=LateRule)
+    groups: bool | None = None
     auto_only: bool = False
     feedback: bool = True

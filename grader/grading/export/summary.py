@@ -1,47 +1,53 @@
-"""The few lines that end a run: the counts, what needs a look, and what to do next."""
+"""The few lines that end a run: the counts, what changed, what is flagged, and what to do next."""
 
-from collections import Counter
+import textwrap
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from grader.grading.export.results import Result
-from grader.grading.export.roster import Column
 from grader.grading.export.upload import Upload
-from grader.grading.records import Student
+from grader.grading.marks.find_changes import Change
+from grader.grading.messages import CAUSES, counted, one_line, points, sentence, who
+from grader.grading.records import Mark
+from grader.grading.roster.read_roster import Column
 
 _LISTED = 10
-
-
-def who(student: Student) -> str:
-    return f"{student.id} ({student.name})" if student.name else student.id
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(heading: str, lines: Sequence[str], rest: str) -> Iterator[str]:
     if lines:
         yield f"{heading}:"
-        # Names and notes quote students' files, whose control characters a terminal would obey.
-        yield from ("  " + "".join(char if char.isprintable() else " " for char in line) for line in lines[:_LISTED])
+        yield from (f"  {one_line(line)}" for line in lines[:_LISTED])
         if len(lines) > _LISTED:
             yield f"  and {len(lines) - _LISTED} more, in {rest}"
 
 
-def class_lines(results: Sequence[Result]) -> Iterator[str]:
-    statuses = Counter(result.mark.status for result in results)
-    counts = [f"{statuses[status]} {status}" for status in ("graded", "repaired", "unreadable") if statuses[status]]
-    line = counted(len(results) - statuses["missing"], "submission") + (f": {', '.join(counts)}." if counts else ".")
-    if late := sum(bool(result.late) for result in results):
-        penalised = sum(bool(result.penalty) for result in results)
-        line += f" {late} late, {penalised or 'none'} with a penalty."
+def class_lines(marks: Sequence[Mark]) -> Iterator[str]:
+    statuses = Counter(mark.status for mark in marks)
+    counts = [f"{statuses[each]} {each}" for each in ("graded", "repaired", "unreadable", "ungraded") if statuses[each]]
+    line = counted(len(marks) - statuses["missing"], "submission") + (f": {', '.join(counts)}." if counts else ".")
+    if late := sum(bool(mark.late) for mark in marks):
+        line += f" {late} late, {sum(bool(mark.penalty) for mark in marks) or 'none'} with a penalty."
     yield line + (f" {statuses['missing']} missing." if statuses["missing"] else "")
-    looks = [
-        f"{who(result.student)}, {result.mark.exercise or result.mark.receipt.origin}: {result.mark.note}"
-        for result in results
-        if result.needs_look
+    flagged = [
+        f"{who(mark.student)}, {mark.exercise or mark.receipt.origin}: {' '.join(map(sentence, mark.flags[:3]))}"
+        for mark in marks
+        if mark.flags
     ]
-    yield from listed("Needs a look", looks, "marks.csv")
+    yield from listed("Needs a look (see `grader review`)", flagged, "marks.csv")
+
+
+def change_lines(changes: Sequence[Change]) -> Iterator[str]:
+    """Every student is named, however many there are."""
+    by_cause = defaultdict(list)
+    for change in changes:
+        name = who(change.student) if len(changes) <= _LISTED else change.student.id
+        moved = f"{points(change.old)} to {points(change.new)}"
+        by_cause[change.exercise, change.causes].append(f"{name} {moved}")
+    if changes:
+        yield f"{counted(len(changes), 'mark')} changed:"
+    for (exercise, causes), students in by_cause.items():
+        line = one_line(f"{exercise}, {' and '.join(CAUSES[cause] for cause in causes)}: {'; '.join(students)}.")
+        yield textwrap.fill(line, 120, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False)
 
 
 def upload_lines(upload: Upload, columns: Mapping[str, Column], auto_only: bool) -> Iterator[str]:
@@ -51,14 +57,18 @@ def upload_lines(upload: Upload, columns: Mapping[str, Column], auto_only: bool)
         yield f"upload.csv: {counted(upload.filled[column], 'mark')} for {exercises} in '{column.header}', {scale}."
     if auto_only:
         yield "upload.csv holds the automatic points alone."
+    if capped := sorted({student for (student, _), sent in upload.values.items() if sent.is_capped}):
+        yield one_line(
+            f"Moodle takes no mark above its maximum, so these are capped in upload.csv: {', '.join(capped)}."
+        )
     if upload.changed:
         yield f"{counted(upload.changed, 'mark')} in upload.csv replaced a different one from the roster."
 
 
-def next_step(results: Sequence[Result], upload: Upload | None, export_command: str) -> Iterator[str]:
+def next_step(marks: Sequence[Mark], upload: Upload | None, export_command: str) -> Iterator[str]:
     step = f"Mark with `grader lab --formgrader`, then run `{export_command}`"
     if upload and upload.waiting:
         yield f"Written answers wait for marking, so upload.csv leaves {counted(upload.waiting, 'row')} unchanged."
         yield f"{step}. Or add --auto-only, for the automatic points alone."
-    elif waiting := sum(result.mark.awaits_marking for result in results):
+    elif waiting := sum(mark.awaits_marking for mark in marks):
         yield f"Written answers wait for marking in {counted(waiting, 'submission')}. {step}."

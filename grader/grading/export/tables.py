@@ -1,10 +1,12 @@
-"""marks.csv and questions.csv."""
+"""The out folder's CSV tables."""
 
 import csv
 import io
 from collections.abc import Iterable, Sequence
 
-from grader.grading.export.results import Result
+from grader.grading.marks.find_changes import Change
+from grader.grading.messages import CAUSES, note_of
+from grader.grading.records import Mark, Student
 
 _MARK_COLUMNS = ("student", "exercise", "score", "max_score", "status", "note")
 _FURTHER_COLUMNS = ("name", "needs_look", "awaits_marking", "late", "penalty", "submitted_at", "file")
@@ -13,28 +15,46 @@ _QUESTION_COLUMNS = ("student", "exercise", "question", "score", "max_score", "v
 Cell = str | float | bool | None
 
 
-def marks_table(results: Sequence[Result]) -> bytes:
-    return _table(_MARK_COLUMNS + _FURTHER_COLUMNS, map(_mark_row, results))
+def marks_table(marks: Sequence[Mark]) -> bytes:
+    return _table(_MARK_COLUMNS + _FURTHER_COLUMNS, map(_mark_row, marks))
 
 
-def _mark_row(result: Result) -> Sequence[Cell]:
-    mark, receipt = result.mark, result.mark.receipt
-    moment = receipt.submitted_at.isoformat(" ", "seconds") if receipt.submitted_at else ""
+def _mark_row(mark: Mark) -> Sequence[Cell]:
+    moment = mark.handed_in_at.isoformat(" ", "seconds") if mark.handed_in_at else ""
     return (
-        *(result.student.id, mark.exercise, result.score, mark.max_score, mark.status, mark.note),
-        *(result.student.name, result.needs_look, mark.awaits_marking, result.late, result.penalty or None),
-        *(moment, receipt.origin),
+        *(mark.student.id, mark.exercise, mark.score, mark.max_score, mark.status, note_of(mark)),
+        *(mark.student.name, bool(mark.flags), mark.awaits_marking, mark.late, mark.penalty or None),
+        *(moment, mark.receipt.origin),
     )
 
 
-def questions_table(results: Sequence[Result]) -> bytes:
+def questions_table(marks: Sequence[Mark]) -> bytes:
     rows = (
-        (result.student.id, result.mark.exercise, each.question, each.score, each.max_score, each.verdict)
-        for result in results
-        if result.score is not None
-        for each in result.mark.questions
+        (mark.student.id, mark.exercise, each.question, each.score, each.max_score, each.verdict)
+        for mark in marks
+        for each in mark.questions
     )
     return _table(_QUESTION_COLUMNS, rows)
+
+
+def totals_table(students: Iterable[Student], marks: Sequence[Mark]) -> bytes:
+    """These students' scores in every exercise of the term, after penalties."""
+    exercises = sorted({mark.exercise for mark in marks} - {""})
+    scores = {(mark.student.id, mark.exercise): mark.score for mark in marks}
+    rows = []
+    for id, name in sorted({student.id: student.name for student in students}.items()):
+        own = [scores.get((id, exercise)) for exercise in exercises]
+        rows.append((id, name, *own, sum(score or 0.0 for score in own)))
+    return _table(("student", "name", *exercises, "total"), rows)
+
+
+def changes_table(changes: Sequence[Change]) -> bytes:
+    rows = []
+    for change in changes:
+        cause = " and ".join(CAUSES[cause] for cause in change.causes)
+        file = f" ({change.file})" if "attempt" in change.causes else ""
+        rows.append((change.student.id, change.exercise, change.old, change.new, cause + file))
+    return _table(("student", "exercise", "old", "new", "cause"), rows)
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:

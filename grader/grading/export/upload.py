@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from grader.grading.export.results import Result
-from grader.grading.export.roster import Column, Roster
-from grader.grading.export.sheet import number
+from grader.grading.export.view import View
+from grader.grading.records import Mark, Uploaded
+from grader.grading.roster.read_roster import Column, Roster, Row
+from grader.grading.roster.sheet import number
 
 # Any other text in a cell is somebody's decision, such as EX or Exempt.
 _NO_MARK_YET = re.compile(r"[-–—]?|(needs (grading|marking)|in progress|ungraded|not graded).*", re.I)
@@ -16,57 +17,71 @@ _NO_MARK_YET = re.compile(r"[-–—]?|(needs (grading|marking)|in progress|ungr
 @dataclass
 class Upload:
     content: bytes = b""
+    values: dict[tuple[str, str], Uploaded] = field(default_factory=dict)  # by student id and exercise
     filled: Counter[Column] = field(default_factory=Counter)
     changed: int = 0  # marks that replaced a different one
     waiting: int = 0  # rows left for written marking
-    held: list[tuple[Result, str]] = field(default_factory=list)  # other rows left as they were, and why
+    held: list[tuple[Mark, str]] = field(default_factory=list)  # other rows left as they were, and why
 
 
-def fill(roster: Roster, columns: Mapping[str, Column], results: Sequence[Result], *, auto_only: bool) -> Upload:
+def fill(roster: Roster, view: View, higher_score: Callable[[Mark], float], *, auto_only: bool) -> Upload:
+    """`higher_score` is what the LMS may hold for a flagged mark, even if the roster is too old to show it."""
     cells = defaultdict(list)
-    for result in results:
-        if result.row and result.mark.exercise in columns:
-            cells[result.row, columns[result.mark.exercise]].append(result)
+    for mark in view.marks:
+        if (row := view.rows.get((mark.student.id, mark.exercise))) and mark.exercise in view.columns:
+            cells[row, view.columns[mark.exercise]].append(mark)
     upload = Upload()
-    changes = _new_columns(roster, set(columns.values()))
+    changes = _new_columns(roster, set(view.columns.values()))
     decimal = _decimal_sign(roster)
     for (row, column), parts in cells.items():
         if all(part.score is None for part in parts):
             continue
         old = roster.sheet.lines[row.line][column.index]
-        points = sum(part.automatic_score if auto_only else part.score or 0.0 for part in parts)
-        if row.is_locked:
-            upload.held.append((parts[0], "the LMS has locked this mark"))
-        elif number(old) is None and not _NO_MARK_YET.fullmatch(old):
-            upload.held.append((parts[0], f"the roster says '{old}'"))
-        elif any(part.mark.awaits_marking for part in parts) and not auto_only:
-            upload.waiting += 1
-        elif reason := _reason_to_hold(parts, columns, column, auto_only):
+        scores = [part.automatic_score if auto_only else part.score or 0.0 for part in parts]
+        out_of = sum(part.max_score for part in parts)
+        value = round(sum(scores) * column.maximum / out_of if column.maximum and out_of else sum(scores), 2)
+        # Moodle passes over a row whose mark is above the maximum.
+        most = column.maximum if roster.platform == "moodle" and column.maximum else value
+        if reason := _reason_in_roster(roster, row, old):
             upload.held.append((parts[0], reason))
+        elif any(part.awaits_marking for part in parts) and not auto_only:
+            upload.waiting += 1
+        elif reason := _reason_in_sum(parts, view.columns, column):
+            upload.held.append((parts[0], reason))
+        elif any(part.flags and not score for part, score in zip(parts, scores, strict=True)):
+            upload.held.append((parts[0], "it is 0 and flagged. Review it first"))
+        elif any(
+            part.flags and (min(value, most) < (number(old) or 0) or (part.score or 0) < higher_score(part) - 1e-9)
+            for part in parts
+        ):
+            upload.held.append((parts[0], "it is flagged, and lower than an earlier mark. Review it first"))
         else:
-            out_of = sum(part.mark.max_score for part in parts)
-            value = round(points * column.maximum / out_of if column.maximum and out_of else points, 2)
-            if any(part.needs_look for part in parts) and value < (number(old) or 0):
-                upload.held.append((parts[0], "a lower mark that needs a look is yours to enter"))
-                continue
+            exercises = tuple(part.exercise for part in parts)
+            sent = Uploaded(min(value, most), column.maximum or out_of, exercises, value > most, auto_only)
+            upload.values.update({(part.student.id, part.exercise): sent for part in parts})
             upload.filled[column] += 1
-            if number(old) != value:
+            if number(old) != sent.value:
                 upload.changed += number(old) is not None
-                changes[row.line, column.index] = f"{value:.2f}".replace(".", decimal)
+                changes[row.line, column.index] = f"{sent.value:.2f}".replace(".", decimal)
     upload.content = roster.sheet.with_cells(changes)
     return upload
 
 
-def _reason_to_hold(parts: Sequence[Result], columns: Mapping[str, Column], column: Column, auto_only: bool) -> str:
-    exercises = [part.mark.exercise for part in parts]
+def _reason_in_roster(roster: Roster, row: Row, old: str) -> str:
+    if row.is_locked:
+        return "the LMS has locked this mark"
+    if roster.platform == "canvas" and old == "N/A":
+        return "the roster says 'N/A'. Canvas writes that where it is not assigned, or is graded anonymously"
+    return f"the roster says '{old}'" if number(old) is None and not _NO_MARK_YET.fullmatch(old) else ""
+
+
+def _reason_in_sum(parts: Sequence[Mark], columns: Mapping[str, Column], column: Column) -> str:
+    exercises = [part.exercise for part in parts]
     if len(set(exercises)) < len(exercises):
         return "two submissions are matched to this row"
-    if len(exercises) < sum(each == column for each in columns.values()) or any(
-        part.mark.status == "unreadable" for part in parts
-    ):
-        return "a part of the sum is unreadable"
-    if any(part.needs_look and not (part.automatic_score if auto_only else part.score) for part in parts):
-        return "a 0 that needs a look is yours to enter"
+    is_whole = len(exercises) == sum(each == column for each in columns.values())
+    if not is_whole or any(part.status in ("unreadable", "ungraded") for part in parts):
+        return "a part of the sum has no score here"
     return ""
 
 

@@ -8,20 +8,24 @@ from typing import Any
 
 from grader.compare.key import KEY_FILE, read_key
 from grader.files import write_file
-from grader.grading.choosing import Work, sort_files
-from grader.grading.engine.identity import Identifier
-from grader.grading.engine.scheme import Part, Release, Scheme
-from grader.grading.marking import Marked, mark_work
-from grader.grading.records import Receipt, Student, Submission
-from grader.grading.running.launch import Guarding, Launcher, NoGuards, Trusting
-from grader.grading.running.limits import TimeLimits
+from grader.grading.intake.download import Submission
+from grader.grading.intake.read_submissions import read_submission
+from grader.grading.intake.sort_download import MOST_VERSIONS
+from grader.grading.messages import sentence
+from grader.grading.notebook.grade_attempt import grade_attempt
+from grader.grading.notebook.identify_exercise import Identifier
+from grader.grading.notebook.read_notebook import read_notebook
+from grader.grading.notebook.scheme import Release, ReleaseCell, Scheme
+from grader.grading.records import AttemptResult, Receipt, Student
+from grader.grading.sandbox.launch import Guarding, Launcher, NoGuards, Trusting
+from grader.grading.sandbox.limits import TimeLimits
 
 NOBODY = 65534
 
 
 def read_scheme(private: Path) -> Scheme:
     data = json.loads((private / "release.json").read_bytes())
-    release = Release(data["name"], [Part(**part) for part in data["parts"]], data["kernel"])
+    release = Release(data["name"], [ReleaseCell(**part) for part in data["parts"]], data["kernel"])
     folder, key = private / "exercise", read_key(private / "grading_key.json")
     side_files = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
     practice = read_key(folder / KEY_FILE) if (folder / KEY_FILE).exists() else None
@@ -34,21 +38,25 @@ def results_for(root: Path) -> dict[str, Any]:
     folder = root / "submission"
     files = [path for path in folder.rglob("*") if path.is_file() and not path.is_symlink()]
     files = [path for path in files if not {"__MACOSX", ".ipynb_checkpoints"} & set(path.relative_to(folder).parts)]
-    submissions = [
-        Submission(Receipt(Student("student"), path.relative_to(folder).as_posix()), path)
-        for path in [path for path in files if ".ipynb" in path.name.lower()] or files
-    ]
-    works, faulty = sort_files(submissions, Identifier({(scheme.exercise, release.name): release.untouched.cells}))
-    if not works:
-        causes = " ".join(f"{fault.submission.receipt.origin}: {fault.cause}" for fault in faulty[:5])
-        return {"score": 0, "output": f"NOT GRADED. Hand in your {release.name}.ipynb again. {causes}".strip()}
+    identifier = Identifier({(scheme.exercise, release.name): release.untouched.cells})
+    notebooks, causes = {}, []
+    for path in sorted([path for path in files if ".ipynb" in path.name.lower()] or files):
+        submission = Submission(Receipt(Student("student"), path.relative_to(folder).as_posix()), path)
+        attempt = next(read_submission(submission, identifier, lambda *_: False, lambda *_: "")).attempt
+        if attempt.fault:
+            causes.append(f"{attempt.receipt.origin}: {attempt.fault}")
+        else:
+            notebooks[attempt.work] = path
+    if not notebooks:
+        said = f"NOT GRADED. Hand in your {release.name}.ipynb again. {' '.join(causes[:5])}"
+        return {"score": 0, "output": said.strip()}
 
-    marked = _marked(works[scheme.exercise], scheme, root)
-    scores = marked.graded[release.name].scores
+    result = _best_result(list(notebooks.values())[:MOST_VERSIONS], scheme, root)
+    scores = {question.question: question for question in result.questions}
     tests = [
         {
             "name": question.id,
-            "score": scores[question.id].points,
+            "score": scores[question.id].score,
             "max_score": question.points,
             "status": "passed" if scores[question.id].verdict == "right" else "failed",
             "output": f"{scores[question.id].verdict.capitalize()}. {scores[question.id].words}".strip(),
@@ -57,31 +65,34 @@ def results_for(root: Path) -> dict[str, Any]:
         }
         for question in (scheme.key.checked if scheme.key else ())
     ]
-    # A note that asks for a look may quote what the answer did with the grading probes, so only staff see it.
-    note = " ".join(marked.entry.notes)
-    print(note)
-    said = "Part of your work could not be run here as you wrote it. Ask your instructor to take a look."
-    return {"output": said if marked.entry.needs_look else note, "output_format": "text", "tests": tests}
+    # A flag may quote what the answer did with the grading probes, so only staff see it.
+    print(*map(sentence, result.flags))
+    note = " ".join(map(sentence, (*result.repairs, *result.notes)))
+    said = "Part of your work gives another result here than it may have for you. Ask your instructor to take a look."
+    return {"output": said if result.flags else note, "output_format": "text", "tests": tests}
 
 
-def _marked(work: Work, scheme: Scheme, root: Path) -> Marked:
+def _best_result(paths: list[Path], scheme: Scheme, root: Path) -> AttemptResult:
     """With the best protection that the container allows. What is printed here is shown to staff alone."""
 
-    def marked_by(launcher: Launcher) -> Marked:
+    def graded_by(launcher: Launcher) -> AttemptResult:
         with closing(launcher):
-            return mark_work(work, scheme, launcher, TimeLimits(), None)
+            runs = (
+                grade_attempt(read_notebook(path), scheme.releases[0], scheme, launcher, TimeLimits()) for path in paths
+            )
+            return max((result for result, _ in runs), key=lambda result: result.merit)
 
     private = [root / "source/private", root / "results"]
     with suppress(NoGuards):
-        return marked_by(Guarding(private))
+        return graded_by(Guarding(private))
     for folder in private:
         folder.chmod(0o700)
     with suppress(PermissionError):
-        marked = marked_by(Trusting(user=NOBODY))
+        result = graded_by(Trusting(user=NOBODY))
         print("This container lacks the guards. The notebook ran as the user nobody, who cannot read the key.")
-        return marked
+        return result
     print("WARNING: this container has neither the guards nor a second user. The notebook could read the grading key.")
-    return marked_by(Trusting())
+    return graded_by(Trusting())
 
 
 if __name__ == "__main__":

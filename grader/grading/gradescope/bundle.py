@@ -6,9 +6,9 @@ from pathlib import Path
 
 from grader.authoring.handout import LIBRARIES
 from grader.compare.key import dump_key
-from grader.errors import Problem
+from grader.errors import UserError
 from grader.files import write_zip
-from grader.grading.engine.scheme import Scheme
+from grader.grading.notebook.scheme import Scheme
 from grader.places import PACKAGE, SHIPPED
 
 ENGINE = ["ipython", "matplotlib-inline", "nh3", "psutil", "pyseccomp", "rapidfuzz"]
@@ -17,7 +17,7 @@ SCRIPTS = {"setup.sh": "setup.sh", "run_autograder": "run_autograder.sh"}
 
 def write_bundle(scheme: Scheme, path: Path) -> None:
     if not scheme.key:
-        raise Problem(
+        raise UserError(
             f"{scheme.exercise} has no questions.py, and a Gradescope autograder needs one. Use: grader grade"
         )
     here = Path(__file__).parent

@@ -1,5 +1,5 @@
-"""From a download, whatever made it, to each student's notebooks."""
+"""From a download, whatever made it, to attempts.
 
-from grader.grading.intake.download import Download, PassedOver, collect
-
-__all__ = ["Download", "PassedOver", "collect"]
+download.py lists each student's files, read_submissions.py opens and keeps them, and sort_download.py says which
+exercise each counts for.
+"""

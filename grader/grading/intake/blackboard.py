@@ -7,8 +7,8 @@ from datetime import datetime
 
 from bs4.dammit import UnicodeDammit
 
-from grader.grading.intake.claims import Claim, Claims, by_time, named_like
-from grader.grading.intake.files import File
+from grader.grading.intake.claims import Claim, Claims, named_like
+from grader.grading.intake.unpack import File
 from grader.grading.records import Student
 
 _NAME = re.compile(r"(?P<head>.+?_.+?)_(?P<word>[^\W\d_]+)_(?P<time>20\d\d(?:-\d\d){5})(?:(?P<receipt>\.txt)|_.*)")
@@ -32,7 +32,7 @@ def recognise(files: Sequence[File]) -> Claims:
     for file, depth, match in named:
         student = signed.get(match["head"]) or Student(_username(match["head"], titles), "", "blackboard")
         moment = _time(match["time"])
-        claims[file] = Claim((student,), depth, moment, attempt=by_time(moment), paperwork=bool(match["receipt"]))
+        claims[file] = Claim((student,), depth, moment, paperwork=bool(match["receipt"]))
     return claims
 
 

@@ -7,8 +7,8 @@ from datetime import datetime
 
 import dateutil.parser
 
-from grader.grading.intake.claims import Claim, Claims, by_time, named_like
-from grader.grading.intake.files import File
+from grader.grading.intake.claims import Claim, Claims, named_like
+from grader.grading.intake.unpack import File
 from grader.grading.records import Student
 
 _NAME = re.compile(
@@ -27,7 +27,7 @@ def recognise(files: Sequence[File]) -> Claims:
         # The vendor does not say that the first number is the student's, so see that it goes with one name.
         number = match["first"] if len(names[match["first"]]) == 1 else f"{match['first']}-{match['second']}"
         moment = _time(match["when"])
-        claims[file] = Claim((_student(number, match["who"]),), depth, moment, attempt=by_time(moment))
+        claims[file] = Claim((_student(number, match["who"]),), depth, moment)
     return claims
 
 

@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from statistics import median
 
 from grader.grading.intake.claims import Claim, Claims
-from grader.grading.intake.files import File
+from grader.grading.intake.unpack import File
 from grader.grading.records import Student
 
 _NAME = re.compile(
@@ -19,19 +20,47 @@ _NAME = re.compile(
 def recognise(files: Sequence[File]) -> Claims:
     claims = {}
     names = defaultdict(set)
-    for file, depth, match in _named(files):
-        student = Student(match["code"] or match["user"], match["name"] or "", "canvas")
+    named = list(_named(files))
+    sure = [int(match["attachment"][:18]) for _, _, match in named if match["attachment"] and not _next_reading(match)]
+    typical = median(sure) if sure else None
+    for file, depth, match in named:
+        while (other := _next_reading(match)) and _is_likelier(other, match, typical):
+            match = other
+        name = match.string[: match.end("name")] if match["name"] else ""
+        student = Student(match["code"] or match["user"], name, "canvas")
         names[student.id].add(student.name)
         claims[file] = Claim(
             (student,),
             depth,
-            late=bool(match["late"] or match["anonymous_late"]),
-            attempt=(float(match["attachment"] or 0),),  # Canvas numbers uploads as they arrive
-            return_as=re.sub(r"(\.\w+)?$", ".html", match[0], count=1) if match["attachment"] else "",
+            late="late" if match["late"] or match["anonymous_late"] else "",
+            number=upload_number(match[0]),
+            return_as=re.sub(r"(\.\w+)?$", ".html", match.string, count=1) if match["attachment"] else "",
         )
     # In `ada_2026_10_05.ipynb` and `bob_2026_10_05.ipynb` the number is nobody's id.
     shared = {user for user, seen in names.items() if len(seen) > 1}
     return {} if 2 * len(shared) > len(names) else claims
+
+
+def upload_number(name: str) -> int:
+    match = _NAME.fullmatch(name)
+    return int((match["attachment"] or "0")[:18]) if match else 0
+
+
+def _next_reading(match: re.Match[str]) -> re.Match[str] | None:
+    """A group's name can end in a number, as in `lab_1_4101_90001_file`. Then the ids start one field later."""
+    if not (match["user"] and match["attachment"]) or match["late"]:
+        return None
+    other = _NAME.fullmatch(match.string, match.start("user"))
+    return other if other and other["attachment"] and other["name"] == match["user"] else None
+
+
+def _is_likelier(other: re.Match[str], match: re.Match[str], typical: float | None) -> bool:
+    """The uploads of one download have numbers close to one another, and a group's number is small."""
+    first, second, third = (int(text[:18]) for text in (match["user"], match["attachment"], other["attachment"]))
+    if typical is None:
+        return first < 1000 and third > second
+    second_fits, third_fits = (typical / 3 < number < typical * 3 for number in (second, third))
+    return third_fits and (first < 100 or not second_fits)
 
 
 def _named(files: Sequence[File]) -> Iterator[tuple[File, int, re.Match[str]]]:

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from re import Match, Pattern
 
-from grader.grading.intake.files import File
+from grader.grading.intake.unpack import File
 from grader.grading.records import Student
 
 
@@ -15,10 +15,11 @@ class Claim:
     students: tuple[Student, ...]  # under their raw ids
     depth: int  # which part of the file's path names them
     submitted_at: datetime | None = None
-    late: bool | None = None
-    attempt: tuple[float, ...] = ()
+    late: str | None = None
+    number: int = 0
     return_as: str = ""
-    exercise: str = ""
+    exercise: str = ""  # the folder that it is in has this exercise's name
+    is_for_exercise: bool = False  # and it was not the student who named that folder
     side_files: Path | None = None
     paperwork: bool = False  # the platform wrote this file, not the student
 
@@ -33,7 +34,3 @@ def named_like(pattern: Pattern[str], files: Iterable[File]) -> Iterator[tuple[F
             if match := pattern.fullmatch(part):
                 yield file, depth, match
                 break
-
-
-def by_time(moment: datetime | None) -> tuple[float, ...]:
-    return (moment.timestamp(),) if moment else ()

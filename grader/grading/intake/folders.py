@@ -11,8 +11,8 @@ from pathlib import Path
 import dateutil.parser
 import dateutil.tz
 
-from grader.grading.intake.claims import Claim, Claims, by_time
-from grader.grading.intake.files import CHECKPOINTS, File, Kind, Parts, is_zip
+from grader.grading.intake.claims import Claim, Claims
+from grader.grading.intake.unpack import CHECKPOINTS, File, Kind, Parts, is_zip
 from grader.grading.records import Student
 
 SUBMITTED = "submitted"
@@ -51,22 +51,27 @@ def _holds_a_class(paths: Sequence[tuple[Parts, Kind]], exercises: Collection[st
         return False
     below_exercise = [parts[1:] if len(parts) > 1 and parts[0] in exercises else parts for parts in notebooks]
     entries = {parts[0] for parts in below_exercise}
-    people = {entry for entry in entries if not _names_work(entry, exercises)}
+    people = {entry for entry in entries if not names_work(entry, exercises)}
     if has_loose:
         return len({parts[0] for parts in below_exercise if len(parts) > 1} & people) > 1
     return 2 * len(people) > len(entries)
 
 
-def _names_work(name: str, exercises: Collection[str]) -> bool:
-    stem = re.sub(r"^Copy[ _]of[ _]|( ?\(\d+\)|-Copy\d+)$", "", _stem(name))
-    return stem in exercises or stem.startswith("Untitled")
+def names_work(name: str, exercises: Collection[str]) -> bool:
+    """Whether a file or folder is named after the work, and so names no student."""
+    stem = re.sub(r"^Copy[ _]of[ _]|( ?\(\d+\)|-Copy\d+|-\d| - Copy| copy)$", "", _stem(name))
+    return (
+        stem.casefold() in {*map(str.casefold, exercises), "index"}
+        or _stem(name) in exercises
+        or stem.startswith("Untitled")
+    )
 
 
 def _stem(name: str) -> str:
     return _EXTENSIONS.sub("", name)
 
 
-def recognise(files: Sequence[File], wrap: Parts, exercises: Collection[str], staging: Path) -> Claims:
+def recognise(files: Sequence[File], wrap: Parts, top: str, exercises: Collection[str], staging: Path) -> Claims:
     claims = {}
     assignments = defaultdict(list)
     # Where others handed in a zip each, one without a notebook is a student's too.
@@ -78,8 +83,9 @@ def recognise(files: Sequence[File], wrap: Parts, exercises: Collection[str], st
             continue  # the rest of an nbgrader course: its sources, releases and graded copies
         else:
             depth = next((at for at, part in enumerate(file.parts[:-1]) if part != wrap[at]), len(file.parts) - 1)
+        exercise = ""
         if file.parts[depth] in exercises and len(file.parts) > depth + 1:
-            depth += 1  # a folder an exercise, with the students inside it
+            exercise, depth = file.parts[depth], depth + 1  # a folder an exercise, with the students inside it
         name, *below = file.parts[depth:]
         if name == CHECKPOINTS or not (below or file.kind is Kind.NOTEBOOK or (has_zips and is_zip(name))):
             continue
@@ -87,14 +93,17 @@ def recognise(files: Sequence[File], wrap: Parts, exercises: Collection[str], st
             assignments[file.parts[: depth + 2]].append(file)
         else:
             is_file = not below or is_zip(name)
-            claims[file] = Claim((Student(_stem(name) if is_file else name),), depth)
+            student = Student(_stem(name) if is_file else name)
+            # The hand-out has such folders too, but no student's name in them.
+            is_for = bool(exercise) and not names_work(student.id, exercises)
+            claims[file] = Claim((student,), depth, exercise=exercise if is_for else "", is_for_exercise=is_for)
     for folder, inside in assignments.items():
-        claims |= _assignment(folder, inside, staging)
+        claims |= _assignment(folder, inside, SUBMITTED in (top, *wrap), staging)
     return claims
 
 
-def _assignment(folder: Parts, files: Sequence[File], staging: Path) -> Claims:
-    """One student's folder for one exercise, as nbgrader collects it."""
+def _assignment(folder: Parts, files: Sequence[File], is_collected: bool, staging: Path) -> Claims:
+    """One student's folder for one exercise, as nbgrader collects it, or as a student zips it with the hand-out."""
     stamp = next((file for file in files if file.parts == (*folder, _TIMESTAMP)), None)
     moment = _time(stamp.path) if stamp else None
     student = Student(re.sub(r"(?i)(?<=.)\.zip$", "", folder[-2]))
@@ -104,8 +113,8 @@ def _assignment(folder: Parts, files: Sequence[File], staging: Path) -> Claims:
             (student,),
             len(folder) - 2,
             moment,
-            attempt=by_time(moment),
             exercise=folder[-1],
+            is_for_exercise=is_collected or bool(stamp),
             side_files=side_files,
             paperwork=file is stamp,
         )

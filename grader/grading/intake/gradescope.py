@@ -9,9 +9,9 @@ from typing import Any
 import dateutil.parser
 import yaml
 
-from grader.errors import Problem
-from grader.grading.intake.claims import Claim, Claims, by_time
-from grader.grading.intake.files import File, Parts
+from grader.errors import UserError
+from grader.grading.intake.claims import Claim, Claims
+from grader.grading.intake.unpack import File, Parts
 from grader.grading.records import Student
 
 _METADATA = "submission_metadata.yml"
@@ -47,7 +47,7 @@ def _records(metadata: File, files: Sequence[File]) -> dict[str, dict[str, Any]]
         if len(metadata.parts) <= 2 and all(
             file.parts[: len(metadata.parts) - 1] == metadata.parts[:-1] for file in files
         ):
-            raise Problem(f"{metadata.origin} is damaged. Export the submissions from Gradescope again.") from None
+            raise UserError(f"{metadata.origin} is damaged. Export the submissions from Gradescope again.") from None
         return {}
     if not isinstance(content, dict):
         return {}
@@ -71,7 +71,7 @@ def _claim(folder: Parts, record: dict[str, Any], shared_sids: set[str | None]) 
         aliases = (address,) if sid and address else ()
         students.append(Student(sid or address or f"{name} {number}".strip(), name, "gradescope", aliases))
     moment = _time(str(record.get(":created_at", "")))
-    return Claim(tuple(students), len(folder) - 1, moment, attempt=(*by_time(moment), float(number or 0)))
+    return Claim(tuple(students), len(folder) - 1, moment, number=int(number[-18:] or 0))
 
 
 def _time(text: str) -> datetime | None:

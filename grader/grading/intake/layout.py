@@ -5,7 +5,7 @@ from pathlib import Path
 
 from grader.grading.intake import blackboard, brightspace, canvas, folders, gradescope, moodle
 from grader.grading.intake.claims import Claims
-from grader.grading.intake.files import File, Kind, Parts
+from grader.grading.intake.unpack import File, Kind, Parts
 
 # Canvas comes last, as a name from any of the others may hold two numbers by chance.
 _PLATFORMS = (gradescope, moodle, blackboard, brightspace, canvas)
@@ -21,7 +21,7 @@ def claim_files(files: Sequence[File], top: str, exercises: Collection[str], sta
     wrap = folders.wrapping(files, exercises, top)
     if not _is_the_rule(claims, files, wrap):
         claims = {file: claim for file, claim in claims.items() if claim.depth <= len(wrap)}
-    return claims | folders.recognise([file for file in files if file not in claims], wrap, exercises, staging)
+    return claims | folders.recognise([file for file in files if file not in claims], wrap, top, exercises, staging)
 
 
 def _is_the_rule(claims: Claims, files: Sequence[File], wrap: Parts) -> bool:

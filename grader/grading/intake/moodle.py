@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from grader.grading.intake.claims import Claim, Claims, named_like
-from grader.grading.intake.files import File
+from grader.grading.intake.unpack import File
 from grader.grading.records import Student
 
 _NAME = re.compile(r"(?P<prefix>(?P<name>.*?)_(?P<participant>\d+)_assignsubmission_[a-z]+_?)(?P<file>.*)")

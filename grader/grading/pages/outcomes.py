@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from grader.grading.records import QuestionMark
+from grader.grading.records import QuestionResult
 
 
 class Outcome(Enum):
@@ -20,7 +20,7 @@ class Outcome(Enum):
         self.word = word
 
 
-def outcome(question: QuestionMark) -> Outcome:
+def outcome(question: QuestionResult) -> Outcome:
     """The points come before the verdict, because the instructor may have changed them in the formgrader."""
     if question.score is None:
         return Outcome.WAITING
@@ -31,8 +31,10 @@ def outcome(question: QuestionMark) -> Outcome:
     return {"error": Outcome.ERROR, "not attempted": Outcome.BLANK}.get(question.verdict, Outcome.WRONG)
 
 
-def verdict_word(question: QuestionMark) -> str:
+def verdict_word(question: QuestionResult) -> str:
     """An essay is not right or wrong as a formula is."""
     result = outcome(question)
     by_hand = {Outcome.RIGHT: "Full marks", Outcome.PARTLY: "Part marks", Outcome.WRONG: "No marks"}
+    if question.verdict == "overruled":
+        return f"{by_hand[result]}, given by your instructor"
     return by_hand.get(result, result.word) if question.written else result.word

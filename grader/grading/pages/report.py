@@ -1,45 +1,41 @@
 """The class at a glance: what to teach again, and which submissions need attention."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
+from grader.files import write_file
+from grader.grading.messages import note_of
 from grader.grading.pages.outcomes import Outcome
+from grader.grading.pages.render_page import render_page
 from grader.grading.pages.tallies import WEAK, tally
-from grader.grading.pages.writing import write_page
 from grader.grading.records import Mark
 
 
-def write_report(
-    marks: Sequence[Mark], path: Path, late: Mapping[tuple[str, str], str], remarks: Sequence[str]
-) -> None:
-    """Write the lecturer's page. `late` maps a student's id and an exercise to words such as "2 h late"."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_page(
+def write_report(marks: Sequence[Mark], path: Path, remarks: Sequence[str]) -> None:
+    page = render_page(
         "report.html",
-        path,
-        students=len({mark.receipt.student.id for mark in marks}),
+        students=len({mark.student.id for mark in marks}),
         exercises=tally(marks),
-        lists=_lists(marks, late),
+        lists=_lists(marks),
         remarks=remarks,
         Outcome=Outcome,
         weak=WEAK,
     )
+    write_file(path, page, durable=False)
 
 
-def _lists(marks: Sequence[Mark], late: Mapping[tuple[str, str], str]) -> dict[str, list[tuple[Mark, str]]]:
+def _lists(marks: Sequence[Mark]) -> dict[str, list[tuple[Mark, str]]]:
     """Return the submissions under each heading, with what to say of each. One may be under several."""
-    ordered = sorted(marks, key=lambda mark: (mark.exercise, _name(mark)))
+    noted = [(mark, note_of(mark)) for mark in sorted(marks, key=lambda mark: (mark.exercise, _name(mark)))]
     return {
-        "Needs a look": [(mark, mark.note) for mark in ordered if mark.needs_look],
-        "Unreadable": [(mark, mark.note) for mark in ordered if mark.status == "unreadable"],
-        "Missing": [(mark, mark.note) for mark in ordered if mark.status == "missing"],
-        "Late": [(mark, late[key]) for mark in ordered if (key := (mark.receipt.student.id, mark.exercise)) in late],
-        "Repaired": [(mark, mark.note) for mark in ordered if mark.status == "repaired"],
-        "Other notes": [
-            (mark, mark.note) for mark in ordered if mark.status == "graded" and mark.note and not mark.needs_look
-        ],
+        "Needs a look": [(mark, note) for mark, note in noted if mark.flags and mark.status != "unreadable"],
+        "Unreadable": [(mark, note) for mark, note in noted if mark.status == "unreadable"],
+        "Missing": [(mark, note) for mark, note in noted if mark.status == "missing"],
+        "Late": [(mark, mark.late) for mark, _ in noted if mark.late],
+        "Repaired": [(mark, note) for mark, note in noted if mark.status == "repaired"],
+        "Other notes": [(mark, note) for mark, note in noted if mark.status == "graded" and note and not mark.flags],
     }
 
 
 def _name(mark: Mark) -> str:
-    return (mark.receipt.student.name or mark.receipt.student.id).casefold()
+    return (mark.student.name or mark.student.id).casefold()

@@ -7,7 +7,7 @@ from math import ceil
 from statistics import fmean, median
 
 from grader.grading.pages.outcomes import Outcome, outcome
-from grader.grading.records import Mark, QuestionMark
+from grader.grading.records import Mark, QuestionResult
 
 MOST_BINS = 20
 # A question is worth teaching again when the class earned less than this share of its points.
@@ -90,7 +90,7 @@ def tally(marks: Sequence[Mark]) -> list[ExerciseTally]:
 
 def _exercise(name: str, marks: list[Mark]) -> ExerciseTally:
     graded = [mark for mark in marks if mark.score is not None]
-    by_question: dict[str, list[QuestionMark]] = defaultdict(list)
+    by_question: dict[str, list[QuestionResult]] = defaultdict(list)
     for mark in graded:
         for answer in mark.questions:
             by_question[answer.question].append(answer)
@@ -104,7 +104,7 @@ def _exercise(name: str, marks: list[Mark]) -> ExerciseTally:
     )
 
 
-def _question(name: str, answers: list[QuestionMark]) -> QuestionTally:
+def _question(name: str, answers: list[QuestionResult]) -> QuestionTally:
     scores = [answer.score for answer in answers if answer.score is not None]
     outcomes = Counter(outcome(answer) for answer in answers)
     told: dict[str, Counter[str]] = defaultdict(Counter)

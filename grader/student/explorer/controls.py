@@ -9,7 +9,7 @@ from typing import Any
 import ipywidgets as widgets
 import numpy as np
 
-from grader.errors import Problem
+from grader.errors import UserError
 
 # Where a logarithmic slider stops in each decade.
 COARSE = (1, 1.5, 2, 3, 5, 7)
@@ -53,7 +53,7 @@ class Slider:
 
     def widget(self, value: Any) -> widgets.ValueWidget:
         if not isinstance(value, Real) or not self.low <= float(value) <= self.high:
-            raise Problem(f"The slider for {self.label} runs from {self.low:g} to {self.high:g}, not to {value!r}.")
+            raise UserError(f"The slider for {self.label} runs from {self.low:g} to {self.high:g}, not to {value!r}.")
         common: dict[str, Any] = {"value": value, **_named(self.label)}
         if self.log:
             # Not a FloatLogSlider, which in the browser moves a start of 4 to 3.98, and stops at no round number.

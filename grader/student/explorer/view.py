@@ -9,7 +9,7 @@ import ipywidgets as widgets
 from IPython import get_ipython
 from IPython.display import display
 
-from grader.errors import Problem
+from grader.errors import UserError
 from grader.student.explorer import page, style
 from grader.student.explorer.scene import Explorer, Scene, frame_of, still_of
 
@@ -77,7 +77,7 @@ _views: dict[tuple[str, str], View] = {}
 def show(explorer: Explorer, answers: Sequence[Any], settings: Mapping[str, Any]) -> None:
     known = [*explorer.answers, *explorer.controls]
     if len(answers) > len(explorer.answers) or set(settings) - set(known):
-        raise Problem(f"This explorer takes only {', '.join(known)}.")
+        raise UserError(f"This explorer takes only {', '.join(known)}.")
     # Running a cell again replaces its explorer, whose widgets would otherwise live as long as the kernel.
     cell = getattr(get_ipython(), "parent_header", {}).get("metadata", {}).get("cellId", "")
     place = (explorer.set_up.__name__, cell)

@@ -5,37 +5,71 @@ from pathlib import Path
 
 import pytest
 
-from grader.cli.outputs import add_options, check_options, write_outputs
-from grader.grading.records import Mark, QuestionMark, Receipt, Student
+from grader.cli.export_options import add_exercise, add_options, read_options
+from grader.course import Course as Folder
+from grader.grading.export.export_marks import export_again, export_marks
+from grader.grading.export.out_folder import open_out_folder
+from grader.grading.intake.sort_download import SortedDownload
+from grader.grading.marks.decisions import set_late_rule_of_download
+from grader.grading.marks.identify_students import account_of
+from grader.grading.records import Attempt, AttemptResult, Flag, Note, QuestionResult, Receipt, Student
+from grader.grading.store.open_store import open_store
+from grader.grading.store.term import Outline, OutlineCell
+
+CELLS = (
+    OutlineCell("sum", "code", "", None, True, ("GradeCell",), 8),
+    OutlineCell("why", "markdown", "", None, False, ("GradeCell", "SolutionCell"), 2),
+)
 
 
 class Course:
-    """A course folder whose gradebook is a dictionary."""
+    """A course folder into which results are put directly, with no notebook run."""
 
     def __init__(self, root):
-        self.root = root
-        self.gradebook = {}
+        (root / "solutions").mkdir()
+        self.folder = Folder(root)
 
     def mark(self, student, score=6, *, exercise="ps1", written=2, name="", platform="", aliases=(), **fields):
-        """Out of 8 automatic points and 2 written ones."""
+        """Out of 8 automatic points and 2 written ones. It replaces what this student had."""
         known = {key: fields.pop(key) for key in ("submitted_at", "late", "return_as") if key in fields}
         receipt = Receipt(Student(student, name, platform, aliases), f"{student}/x.ipynb", **known)
-        questions = (QuestionMark("sum", score, 8, "wrong"), QuestionMark("why", written, 2, "marked", written=True))
-        status = fields.pop("status", "graded")
-        mark = Mark(receipt, exercise, status, 10, questions=() if status == "unreadable" else questions, **fields)
-        self.gradebook[student, exercise] = mark
-        return student, exercise
+        account, note = account_of(receipt.student, exercise), fields.get("note", "")
+        fault = note if fields.get("status") == "unreadable" else ""
+        attempt = Attempt(receipt, account, exercise, "" if fault else "x", account, work=account, fault=fault)
+        questions = (
+            QuestionResult("sum", score, 8, "wrong", notebook="x"),
+            QuestionResult("why", written, 2, "marked", written=True, notebook="x"),
+        )
+        notes = (Note("as recorded", {"text": note}),) if note else ()
+        repairs, notes = (notes, ()) if fields.get("status") == "repaired" else ((), notes)
+        flags = (Flag("no score", {"where": "sum"}),) if fields.get("needs_look") else ()
+        with open_store(self.folder) as store:
+            term = store.term
+            for key in [key for key in term.attempts if key[:2] == (account, exercise)]:
+                del term.attempts[key]
+            term.add_attempts([attempt])
+            if not fault:
+                term.results[attempt.result_key] = AttemptResult(questions, repairs, notes, flags)
+            term.outlines["", exercise, ""] = Outline({"x": CELLS})
+            store.update_marks()
+        return attempt
 
     def check(self, options):
         parser = argparse.ArgumentParser()
+        add_exercise(parser, "")
         add_options(parser)
-        args = parser.parse_args(shlex.split(options))
-        check_options(args)
-        return args
+        return read_options(self.folder, parser.parse_args(shlex.split(options)))
 
     def run(self, options="", graded=None, *, passed_over=(), feedback=False):
-        args = self.check(options if feedback else f"{options} --no-feedback")
-        return write_outputs(self.root, args, list(self.gradebook.values()), graded, passed_over, 1)
+        """As `grader export`; or, with the attempts of a download, as `grader grade` once they have been graded."""
+        options = self.check(options if feedback else f"{options} --no-feedback")
+        if graded is None:
+            return "\n".join(export_again(self.folder, options, 1))
+        download = SortedDownload(tuple(sorted({each.exercise for each in graded})), graded, list(passed_over))
+        with open_store(self.folder) as store:
+            out = open_out_folder(self.folder, store.term, options, download)
+            set_late_rule_of_download(store.term, options.late_rule, download.exercises)
+            return "\n".join(export_marks(store, store.update_marks(), out, options, 1))
 
     def upload(self, roster, options=""):
         """upload.csv for this roster, as text or bytes like it."""

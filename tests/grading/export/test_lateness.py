@@ -41,7 +41,7 @@ def test_a_penalty_counts_days_begun_and_goes_when_the_deadline_moves(course):
 
 
 def test_the_platforms_flag_stands_where_there_is_no_time(course):
-    course.mark("4101", late=True, platform="canvas")
+    course.mark("4101", late="late", platform="canvas")
     assert "--due is not applied to 1 submission" in course.run("--due 2099-01-01")
     assert course.column("late") == {"4101": "late"}
 

@@ -1,15 +1,17 @@
 import errno
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
 
-from grader.errors import Problem
-from grader.grading.intake import PassedOver
+from grader.errors import UserError
+from grader.grading.intake.download import PassedOver
 
 
 def test_the_tables_have_the_published_columns(course):
@@ -26,9 +28,10 @@ def test_the_tables_have_the_published_columns(course):
 
 
 def test_text_that_a_spreadsheet_would_run_stays_text(course):
-    course.mark("=SUM(A1)", note="\t@cmd")
+    course.mark("=SUM(A1)", note="\t@cmd", name="+1")
     course.run()
     assert course.column("note") == {"'=SUM(A1)": "'\t@cmd"}
+    assert course.column("name", "results/totals.csv") == {"'=SUM(A1)": "'+1"}
 
 
 def test_a_folder_remembers_its_batch_and_a_new_one_gets_the_whole_gradebook(course):
@@ -56,7 +59,7 @@ def test_a_roster_that_has_gone_loses_no_batch(course):
     course.mark("ada")
     course.upload("id\nada\n")
     Path("roster.csv").unlink()
-    with pytest.raises(Problem, match="cannot be read"):
+    with pytest.raises(UserError, match="cannot be read"):
         course.run("", [course.mark("bo")])
     course.run("--roster none")
     assert list(course.column("score")) == ["ada", "bo"]
@@ -64,8 +67,9 @@ def test_a_roster_that_has_gone_loses_no_batch(course):
 
 def test_a_record_from_another_version_is_not_misread(course):
     course.run("", [course.mark("ada")])
-    Path(".grader/batches.json").write_text('{"format": 2}')
-    with pytest.raises(Problem, match="another version"):
+    with closing(sqlite3.connect(".grader/term.db")) as db:
+        db.execute("PRAGMA user_version = 3")
+    with pytest.raises(UserError, match="newer grader"):
         course.run()
 
 
@@ -85,14 +89,14 @@ def test_git_ignores_the_outputs_and_never_the_users_own_files(course):
 def test_a_users_file_with_an_outputs_name_is_not_replaced(course, name):
     Path("feedback").mkdir()
     Path(name).write_text("mine")
-    with pytest.raises(Problem, match="not written by grader"):
+    with pytest.raises(UserError, match="not written by grader"):
         course.check("--out .")
 
 
 def test_the_roster_is_never_overwritten(course):
     course.mark("ada")
     course.upload("id\nada\n")
-    with pytest.raises(Problem, match="would be overwritten"):
+    with pytest.raises(UserError, match="would be overwritten"):
         course.run("--roster results/upload.csv")
 
 
@@ -107,16 +111,16 @@ def test_a_full_disk_leaves_the_last_files_whole(course, monkeypatch):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     monkeypatch.setattr(Path, "write_bytes", run_out)
-    with pytest.raises(Problem, match="No space left"):
+    with pytest.raises(UserError, match="No space left"):
         course.run("", [course.mark("bo")])
     assert {path: path.read_bytes() for path in Path("results").iterdir()} == before
 
 
 def test_feedback_is_zipped_under_the_names_that_each_platform_takes_back(course):
     names = {"moodle": "Ada Example_7301_assignsubmission_file/feedback.html", "canvas": "samplebo_4102_9_ps1.html"}
-    course.mark("7301", platform="moodle", return_as=names["moodle"], note="For Ada.", status="repaired")
-    course.mark("4102", platform="canvas", return_as=names["canvas"])
-    course.run("", list(course.gradebook), passed_over=[PassedOver("notes.pdf", None, "")], feedback=True)
+    ada = course.mark("7301", platform="moodle", return_as=names["moodle"], note="For Ada.", status="repaired")
+    bo = course.mark("4102", platform="canvas", return_as=names["canvas"])
+    course.run("", [ada, bo], passed_over=[PassedOver("notes.pdf", None, "")], feedback=True)
     for platform, name in names.items():
         with ZipFile(f"results/feedback-{platform}.zip") as archive:
             assert archive.namelist() == [name]
@@ -126,7 +130,7 @@ def test_feedback_is_zipped_under_the_names_that_each_platform_takes_back(course
 
 def test_neither_the_options_nor_an_export_without_feedback_loads_the_pages():
     script = (
-        "import sys, grader.cli.outputs; assert 'grader.grading.export' not in sys.modules;"
-        "import grader.grading.export.outputs; assert 'grader.grading.pages' not in sys.modules"
+        "import sys, grader.cli.export_options; assert 'grader.grading.export' not in sys.modules;"
+        "import grader.grading.export.export_marks; assert 'grader.grading.pages' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from grader.errors import Problem
+from grader.errors import UserError
 
 # In each roster, @ stands for Ada's cell.
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Set 1 (5501),Current Score
@@ -77,7 +77,7 @@ def test_a_plain_list_gains_a_column_for_each_exercise(course):
         ("EX", {}, "says 'EX'"),
         ("7", {"status": "unreadable", "note": "It is a PDF."}, "It is a PDF."),
         ("7", {"written": None}, "leaves 1 row unchanged.\nMark with `grader lab --formgrader`"),
-        ("", {"score": 0, "written": 0, "needs_look": True}, "a 0 that needs a look"),
+        ("", {"score": 0, "written": 0, "needs_look": True}, "0 and flagged"),
         ("16", {}, "1 mark for ps1"),
         ("1.6E+01", {}, "1 mark for ps1"),
     ],
@@ -110,7 +110,7 @@ def test_auto_only_fills_a_waiting_row_for_that_export_alone(course):
 
 def test_an_ambiguous_column_names_the_choices_and_the_answer_is_remembered(course):
     course.mark("4101")
-    with pytest.raises(Problem, match=r"--column.*'Set 1 \(1\)', 'Set 2 \(2\)'"):
+    with pytest.raises(UserError, match=r"--column.*'Set 1 \(1\)', 'Set 2 \(2\)'"):
         course.upload(TWO_COLUMNS.format("", ""))
     assert course.column("score") == {"4101": "8"}
     assert not Path("results/upload.csv").exists()
@@ -127,7 +127,7 @@ def test_several_exercises_go_only_where_they_are_told(course):
     course.mark("4101")
     course.mark("4101", 0, exercise="ps2")
     blank = TWO_COLUMNS.format("", "")
-    with pytest.raises(Problem, match="several exercises"):
+    with pytest.raises(UserError, match="several exercises"):
         course.upload(blank, "--column 'Set 1'")
     assert course.upload(blank, "--column ps1=2 --column 'ps2=Set 1'") == TWO_COLUMNS.format("2.00", "32.00")
     assert course.upload(blank, "--column ps1+ps2=2") == TWO_COLUMNS.format("", "20.00")
@@ -136,7 +136,7 @@ def test_several_exercises_go_only_where_they_are_told(course):
 def test_next_weeks_marks_do_not_land_in_last_weeks_column(course):
     Path("roster.csv").write_text(CANVAS.replace("@", ""), encoding="utf-8")
     course.run("--roster roster.csv", [course.mark("4101")])
-    with pytest.raises(Problem, match="which column of the roster takes ps2"):
+    with pytest.raises(UserError, match="which column of the roster takes ps2"):
         course.run("", [course.mark("4101", exercise="ps2")])
 
 
@@ -196,7 +196,7 @@ def test_brightspace_namesakes_need_a_username_and_its_number_proves_nothing(cou
 )
 def test_bad_options_fail_before_any_grading(course, roster, options, said):
     Path("roster.csv").write_text(roster, encoding="utf-8")
-    with pytest.raises(Problem, match=said):
+    with pytest.raises(UserError, match=said):
         course.check(f"--roster roster.csv {options}")
 
 

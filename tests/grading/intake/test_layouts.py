@@ -10,7 +10,9 @@ def ids(download):
 
 
 def latest(download, student):
-    return max((each for each in download.submissions if each.receipt.student.id == student), key=lambda s: s.attempt)
+    return max(
+        (each for each in download.submissions if each.receipt.student.id == student), key=lambda s: s.receipt.order
+    )
 
 
 def test_canvas_gives_user_ids_lateness_and_the_order_of_attempts(download):
@@ -26,6 +28,23 @@ def test_canvas_gives_user_ids_lateness_and_the_order_of_attempts(download):
     assert ids(found) == ["4101", "4101", "4102", "4103", "4104", "4105", "anon_a1B2c"]
     assert latest(found, "4101").receipt.return_as == "exampleada_4101_100002_02_limits-1.html"
     assert {each.receipt.student.id for each in found.submissions if each.receipt.late} == {"4102", "anon_a1B2c"}
+
+
+@pytest.mark.parametrize(
+    ("names", "students"),
+    [
+        (["lab_1_4101_90001_ps1.ipynb"], ["4101"]),
+        (
+            ["lab_1_4101_90001_ps1.ipynb", "lab_2_LATE_4102_90002_ps1.ipynb", "team_1_4103_90003_1_x.ipynb"],
+            ["4101", "4102", "4103"],
+        ),
+        (["class_2026_4101_90001_ps1.ipynb", "red_4102_90002_ps1.ipynb"], ["4101", "4102"]),
+        (["exampleada_4101_90001_20260302_ps1.ipynb"], ["4101"]),
+        (["exampleada_4101_90001_4102_90009_ps1.ipynb", "samplebo_4102_90002_ps1.ipynb"], ["4101", "4102"]),
+    ],
+)
+def test_a_number_in_a_groups_name_or_a_files_name_is_not_taken_for_a_canvas_id(download, names, students):
+    assert ids(download(*names)) == students
 
 
 def test_dates_in_file_names_are_not_taken_for_canvas_ids(download):

@@ -7,8 +7,8 @@ from zipfile import ZipInfo
 
 import pytest
 
-from grader.errors import Problem
-from grader.grading.intake import limits
+from grader.errors import UserError
+from grader.grading.intake import zip_limits
 
 
 def faults(download):
@@ -94,14 +94,14 @@ def test_a_link_in_a_zip_is_not_made(take_in, zipped):
 
 
 def test_a_zip_that_would_unpack_to_too_much_is_refused_before_any_is_written(take_in, zipped, tmp_path):
-    with pytest.raises(Problem, match="4,000 MB, over the limit"):
+    with pytest.raises(UserError, match="4,000 MB, over the limit"):
         take_in(with_first_entry(zipped("ada.ipynb", "bo.ipynb"), 24, "<L", 4 * 10**9))
     assert not list(tmp_path.glob("staging*/*"))
 
 
 def test_a_zip_with_too_many_entries_is_refused(take_in, zipped):
-    entries = ((ZipInfo(str(count)), b"") for count in range(limits.MAX_ENTRIES + 1))
-    with pytest.raises(Problem, match="100,001 entries"):
+    entries = ((ZipInfo(str(count)), b"") for count in range(zip_limits.MAX_ENTRIES + 1))
+    with pytest.raises(UserError, match="100,001 entries"):
         take_in(zipped(*entries))
 
 
@@ -112,9 +112,9 @@ def test_one_oversized_notebook_does_not_stop_the_class(take_in, zipped):
 
 
 def test_a_download_that_is_cut_short_or_absent_says_so(take_in, zipped, tmp_path):
-    with pytest.raises(Problem, match="cut short"):
+    with pytest.raises(UserError, match="cut short"):
         take_in(zipped("ada.ipynb")[:50])
-    with pytest.raises(Problem, match="no file or folder"):
+    with pytest.raises(UserError, match="no file or folder"):
         take_in(tmp_path / "absent")
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import pytest
 
-from grader.grading.pages import write_feedback
-from grader.grading.records import Mark, QuestionMark, Receipt, Student
+from grader.grading.pages import Feedback
+from grader.grading.records import Attempt, Flag, Mark, Note, QuestionResult, Receipt, Student
 
 
 @pytest.fixture
@@ -22,21 +22,43 @@ def cell() -> Callable[..., dict[str, Any]]:
 
 @pytest.fixture
 def mark() -> Callable[..., Mark]:
-    def build(student: str = "ada", *questions: QuestionMark, name: str = "", **fields: Any) -> Mark:
+    def build(student: str = "ada", *questions: QuestionResult, name: str = "", **fields: Any) -> Mark:
+        """`note` is the cause of its flag, if it has one."""
         defaults = {"exercise": "01_bayes", "status": "graded", "max_score": sum(q.max_score for q in questions)}
-        return Mark(Receipt(Student(student, name), f"{student}.ipynb"), questions=questions, **defaults | fields)
+        status, note = fields.get("status"), fields.pop("note", "")
+        receipt = Receipt(Student(student, name), "" if status == "missing" else f"{student}.ipynb")
+        if fields.pop("needs_look", False) or status == "unreadable":
+            kind = "unreadable" if status == "unreadable" else "from 0.1.0"
+            fields["flags"] = (Flag(kind, {"cause": note, "text": note}),)
+        elif note:
+            fields["notes"] = (Note("as recorded", {"text": note}),)
+        attempts = tuple(Attempt(receipt, student, "01_bayes", each) for each in fields.pop("notebooks", ()))
+        return Mark(receipt.student, receipt=receipt, questions=questions, attempts=attempts, **defaults | fields)
 
     return build
 
 
 @pytest.fixture
-def feedback(tmp_path: Path, mark: Callable[..., Mark]) -> Callable[..., str]:
+def graded(tmp_path: Path) -> Path:
+    """Ada's folder in autograded/."""
+    (folder := tmp_path / "autograded/ada/01_bayes").mkdir(parents=True)
+    return folder
+
+
+@pytest.fixture
+def write_feedback(tmp_path: Path) -> Callable[..., dict[str, Path]]:
+    return Feedback(tmp_path / "autograded").write_all
+
+
+@pytest.fixture
+def feedback(
+    tmp_path: Path, graded: Path, mark: Callable[..., Mark], write_feedback: Callable[..., Any]
+) -> Callable[..., str]:
     """Write `feedback/ada.html` for one notebook, and return the page from its body on."""
 
-    def write(cells: list[object], *questions: QuestionMark, **fields: Any) -> str:
-        notebook = tmp_path / "work.ipynb"
-        notebook.write_text(json.dumps({"cells": cells}))
-        pages = write_feedback([mark("ada", *questions, notebooks=(notebook,), **fields)], tmp_path / "feedback", 1)
+    def write(cells: list[object], *questions: QuestionResult, **fields: Any) -> str:
+        (graded / "work.ipynb").write_text(json.dumps({"cells": cells}))
+        pages = write_feedback([mark("ada", *questions, notebooks=["work"], **fields)], tmp_path / "feedback", 1)
         return pages["ada"].read_text(encoding="utf-8").partition("<body>")[2]
 
     return write

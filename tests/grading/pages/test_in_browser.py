@@ -5,7 +5,7 @@ import re
 import pytest
 
 from grader.grading.pages import write_report
-from grader.grading.records import QuestionMark
+from grader.grading.records import QuestionResult
 
 pytestmark = [pytest.mark.browser, pytest.mark.xdist_group("browser")]
 
@@ -43,10 +43,10 @@ def hostile_pages(cell, feedback, mark, tmp_path):
         outputs = [{"output_type": "display_data", "data": bundle} for bundle in bundles]
         cells += [cell("markdown", text), cell("raw", text), cell("code", text, *outputs)]
     everything = "\n\n".join(HOSTILE)
-    question = QuestionMark("odds", 0, 2, "wrong", mistake=HOSTILE[1], words=everything, comment=everything)
+    question = QuestionResult("odds", 0, 2, "wrong", mistake=HOSTILE[1], words=everything, comment=everything)
     fields = {"name": HOSTILE[0], "status": "repaired", "note": everything}
     feedback(cells, question, **fields)
-    write_report([mark("ada", question, **fields)], tmp_path / "report.html", {("ada", "01_bayes"): RUN}, HOSTILE)
+    write_report([mark("ada", question, late=RUN, **fields)], tmp_path / "report.html", HOSTILE)
     return tmp_path / "feedback" / "ada.html", tmp_path / "report.html"
 
 
@@ -69,7 +69,9 @@ def test_a_hostile_notebook_cannot_cover_hide_or_forge_a_mark(tab, hostile_pages
     tab.goto(hostile_pages[0].as_uri())
     assert tab.locator(".mark").count() == 1
     assert tab.locator(".boxed [style]").count() == 0
-    assert tab.locator(".work > :not(section, h2, .notice), main > :not(header, table, article)").count() == 0
+    assert (
+        tab.locator(".work > :not(section, h2, .notice, .reckoning), main > :not(header, table, article)").count() == 0
+    )
     for selector in (".summary .verdict", ".work > .mark .verdict"):
         assert "Wrong" in tab.inner_text(selector)
         tab.click(selector, trial=True, timeout=5000)  # Fails if anything lies on top.

@@ -6,15 +6,15 @@ import pytest
 
 from grader.grading.pages import write_report
 from grader.grading.pages.tallies import tally
-from grader.grading.records import QuestionMark
+from grader.grading.records import QuestionResult
 
 
 @pytest.fixture
 def report(tmp_path):
     """Write the report, and return the text under each heading."""
 
-    def write(marks, late=None, remarks=()):
-        write_report(marks, tmp_path / "report.html", late or {}, remarks)
+    def write(marks, remarks=()):
+        write_report(marks, tmp_path / "report.html", remarks)
         parts = re.split(r"<h[123]>([^<]*)", (tmp_path / "report.html").read_text(encoding="utf-8"))[1:]
         texts = [" ".join(re.sub(r"<[^>]*>", "", part.replace("<br>", " ")).split()) for part in parts]
         return dict(zip(texts[::2], texts[1::2], strict=True))
@@ -28,9 +28,9 @@ def marks(mark):
     graded = [
         mark(
             student,
-            QuestionMark("easy", 1, 1, "right"),
-            QuestionMark("odds", 0 if mistake else 2, 2, "wrong" if mistake else "right", mistake=mistake),
-            QuestionMark("why", None if mistake else 1, 3, "needs marking" if mistake else "marked", written=True),
+            QuestionResult("easy", 1, 1, "right"),
+            QuestionResult("odds", 0 if mistake else 2, 2, "wrong" if mistake else "right", mistake=mistake),
+            QuestionResult("why", None if mistake else 1, 3, "needs marking" if mistake else "marked", written=True),
         )
         for student, mistake in mistakes.items()
     ]
@@ -54,7 +54,9 @@ def test_missing_unreadable_and_unmarked_work_does_not_count_as_zero(marks):
 
 
 def test_the_histogram_holds_every_student_even_with_extra_credit(mark):
-    (exercise,) = tally([mark(f"s{score}", QuestionMark("q", score, 100, "marked")) for score in (-1, 4, 5, 100, 130)])
+    (exercise,) = tally(
+        [mark(f"s{score}", QuestionResult("q", score, 100, "marked")) for score in (-1, 4, 5, 100, 130)]
+    )
     assert {edge: count for edge, count in exercise.histogram.items() if count} == {0: 2, 5: 1, 100: 2}
 
 
@@ -62,11 +64,11 @@ def test_each_submission_is_listed_under_what_happened_to_it(report, mark):
     marks = [
         mark("ada", status="missing"),
         mark("bo", status="unreadable", exercise="", note="a PDF"),
-        mark("cy", status="repaired", note="cell put back"),
+        mark("cy", status="repaired", note="cell put back", late="2 h late"),
         mark("di", needs_look=True, note="passes the practice key only"),
         mark("eve", note="two notebooks"),
     ]
-    sections = report(marks, {("cy", "01_bayes"): "2 h late"}, ["Passed over <notes>.pdf"])
+    sections = report(marks, ["Passed over <notes>.pdf"])
     expected = {
         "Missing": "ada 01_bayes",
         "Unreadable": "bo unknown a PDF bo.ipynb",

@@ -1,0 +1,92 @@
+"""The options that `grade` and `export` share."""
+
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from grader.errors import UserError
+
+if TYPE_CHECKING:
+    from grader.course import Course
+    from grader.grading.export.options import ExportOptions
+
+
+def add_exercise(parser: ArgumentParser, meaning: str) -> None:
+    parser.add_argument("--exercise", action="append", metavar="NAME", help=f"{meaning}; it can be repeated")
+
+
+def add_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("outputs", "These are remembered, except for --auto-only and --no-feedback.")
+    group.add_argument(
+        "--out", type=Path, metavar="DIR", help="where to write (default: results; with no download, the last one used)"
+    )
+    group.add_argument(
+        "--roster", type=Path, metavar="FILE", help="the LMS's gradebook export, to fill in as upload.csv; or none"
+    )
+    group.add_argument(
+        "--column",
+        action="append",
+        metavar="[EXERCISE=]COLUMN",
+        help="the roster's column to fill, where that is not clear; give it once for each exercise",
+    )
+    group.add_argument(
+        "--match", action="append", metavar="STUDENT=ID", help="say which id in the roster a student in marks.csv has"
+    )
+    group.add_argument(
+        "--due", metavar="TIME", help="the deadline, as '2026-03-02 17:00', in your zone unless one follows; or none"
+    )
+    group.add_argument(
+        "--late-penalty",
+        type=float,
+        metavar="PERCENT",
+        help="take off this much of the maximum for each day or part of a day late (default: 0)",
+    )
+    group.add_argument(
+        "--groups", action=BooleanOptionalAction, help="count one member's file for their whole group in the roster"
+    )
+    group.add_argument(
+        "--auto-only", action="store_true", help="upload the automatic points alone, without written answers"
+    )
+    group.add_argument("--no-feedback", action="store_true", help="skip the feedback pages and the report")
+
+
+def read_options(course: "Course", args: Namespace) -> "ExportOptions":
+    """Raises, before any grading, each UserError that can be seen without the marks."""
+    from grader.grading.export.options import FORGET, ExportOptions
+    from grader.grading.export.output_files import check_folder
+    from grader.grading.marks.decisions import LateRule
+    from grader.grading.marks.lateness import parse_deadline
+    from grader.grading.roster.choose_columns import split_choice
+    from grader.grading.roster.read_roster import read_roster
+
+    if not 0 <= (args.late_penalty or 0) <= 100:
+        raise UserError("--late-penalty is a percentage of the maximum. Give a number from 0 to 100.")
+    if args.out:
+        check_folder(args.out, args.roster)
+    if args.roster and str(args.roster) != FORGET:
+        roster = read_roster(args.roster)
+        if roster.platform and not roster.columns:
+            raise UserError(
+                f"The roster {args.roster} has no column that takes points. Make one in the LMS, and export it again."
+            )
+        for choice in args.column or ():
+            split_choice(roster, choice)
+    due = None if args.due is None else (None, "") if args.due == FORGET else parse_deadline(args.due)
+    return ExportOptions(
+        out=args.out,
+        roster=args.roster,
+        columns=tuple(args.column or ()),
+        matches=_matches(args),
+        exercises=tuple(exercise.name for exercise in course.exercises(args.exercise)) if args.exercise else (),
+        late_rule=LateRule(due, args.late_penalty),
+        groups=args.groups,
+        auto_only=args.auto_only,
+        feedback=not args.no_feedback,
+    )
+
+
+def _matches(args: Namespace) -> tuple[tuple[str, str], ...]:
+    parts = [text.rpartition("=") for text in args.match or ()]
+    if not all(student for student, _, _ in parts):
+        raise UserError("--match takes STUDENT=ID: the student as in marks.csv, then their id in the roster.")
+    return tuple((student.strip(), told.strip().removeprefix("#")) for student, _, told in parts)

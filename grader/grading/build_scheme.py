@@ -1,0 +1,102 @@
+"""A course's marking schemes, made from its masters and its secret."""
+
+import threading
+from dataclasses import replace
+from functools import cached_property
+
+from nbformat import NotebookNode
+
+from grader.authoring.keys import make_key
+from grader.authoring.masters import labelled, read_master
+from grader.authoring.release import course_config, release_of
+from grader.authoring.released import remember_release
+from grader.authoring.slips import refuse, slips_in
+from grader.compare.key import KEY_FILE, Key, read_key
+from grader.course import Course, Exercise
+from grader.errors import UserError
+from grader.grading.digests import secret_of
+from grader.grading.notebook.identify_exercise import Identifier
+from grader.grading.notebook.read_notebook import Notebook, Unreadable, read_notebook
+from grader.grading.notebook.scheme import Release, ReleaseCell, Scheme
+from grader.grading.store.term import Outline, OutlineCell
+
+
+def scheme_of(course: Course, exercise: Exercise, key: Key | None, practice: Key | None) -> Scheme:
+    config = course_config(course)
+    releases = []
+    for path in exercise.masters:
+        master = read_master(path)
+        if key:
+            refuse(exercise.name, slips_in(master, key))
+            master = labelled(master, key)
+        kernel = master.metadata.get("kernelspec", {})
+        if kernel.get("language", "python").lower() != "python":
+            raise UserError(f"{exercise.name} is not in Python. Grade it with nbgrader's own executor.")
+        cells = (release_of(master, exercise, config, for_students=flag).cells for flag in (True, False))
+        releases.append(Release(path.stem, [_part(*pair) for pair in zip(*cells, strict=True)], dict(kernel)))
+    return Scheme(exercise.name, releases, exercise.folder, exercise.side_files(), key, practice)
+
+
+def _part(given: NotebookNode, recorded: NotebookNode) -> ReleaseCell:
+    label = dict(recorded.metadata.get("nbgrader", {}))
+    labelled = any(label.get(role) for role in ("grade", "solution", "locked", "task"))
+    kind = "code" if given.cell_type == "code" else "markdown"
+    return ReleaseCell(kind, given.get("id", ""), given.source, recorded.source, label if labelled else {})
+
+
+def outline_of(scheme: Scheme) -> Outline:
+    """What the gradebook needs to know of the exercise."""
+    roles = {"grade": "GradeCell", "solution": "SolutionCell", "task": "TaskCell"}
+
+    def cell(part: ReleaseCell) -> OutlineCell:
+        own = tuple(role for key, role in roles.items() if part.label.get(key))
+        points = float(part.label["points"]) if part.has_points else 0.0
+        checksum = part.label.get("checksum")
+        return OutlineCell(part.grade_id, part.kind, part.recorded, checksum, part.is_locked, own, points)
+
+    notebooks = {release.name: tuple(cell(part) for part in release.parts if part.label) for release in scheme.releases}
+    return Outline(notebooks, {release.name: release.kernel for release in scheme.releases})
+
+
+class Schemes:
+    """Each is made when the first notebook of its exercise turns up."""
+
+    def __init__(self, course: Course) -> None:
+        self.course = course
+        self.exercises = {exercise.name: exercise for exercise in course.exercises()}
+        self._made: dict[str, Scheme] = {}
+        self._unfinished: set[str] = set()
+        self._lock = threading.Lock()
+
+    @cached_property
+    def identifier(self) -> Identifier:
+        masters = {}
+        for exercise in self.exercises.values():
+            for path in exercise.masters:
+                try:
+                    masters[exercise.name, path.stem] = read_notebook(path).cells
+                except Unreadable:
+                    masters[exercise.name, path.stem] = []  # an unfinished exercise must not hold up the others
+        return Identifier(masters)
+
+    def is_untouched(self, notebook: Notebook, exercise: str) -> bool:
+        if exercise not in self._unfinished:
+            try:
+                return notebook.is_untouched(self[exercise].released)
+            except UserError:
+                self._unfinished.add(exercise)  # grading says what is wrong with it, if it is needed
+        return False
+
+    def __getitem__(self, name: str) -> Scheme:
+        with self._lock:
+            if name not in self._made:
+                self._made[name] = self._make(self.exercises[name])
+            return self._made[name]
+
+    def _make(self, exercise: Exercise) -> Scheme:
+        key, practice = None, exercise.folder / KEY_FILE
+        if exercise.is_declared:
+            key = make_key(exercise, secret_of(self.course))
+        scheme = scheme_of(self.course, exercise, key, read_key(practice) if key and practice.exists() else None)
+        cells = [(part.source, part.grade_id) for release in scheme.releases for part in release.parts]
+        return replace(scheme, released=remember_release(self.course, exercise, cells))

@@ -1,0 +1,136 @@
+"""One export, from the course's marks to every file of the out folder."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from grader.course import Course
+from grader.errors import UserError
+from grader.files import write_file
+from grader.grading.digests import engine_digest, exercise_digest
+from grader.grading.export import output_files, summary, tables
+from grader.grading.export.options import ExportOptions
+from grader.grading.export.out_folder import Out, exercises_in, open_out_folder
+from grader.grading.export.upload import Upload, fill
+from grader.grading.export.view import View, view_of
+from grader.grading.marks.decisions import set_late_rule
+from grader.grading.marks.find_changes import Exports
+from grader.grading.messages import counted, who
+from grader.grading.records import Mark
+from grader.grading.store.open_store import Store, open_store
+
+
+def export_again(course: Course, options: ExportOptions, jobs: int) -> Iterator[str]:
+    """`grader export`. Gives the lines of the summary."""
+    with open_store(course) as store:
+        if not store.term.attempts:
+            raise UserError("The gradebook has no marks yet. Run grader grade first, in the course folder.")
+        out = open_out_folder(course, store.term, options)
+        set_late_rule(store.term, options.late_rule, options.exercises or exercises_in(store.term, out.record))
+        yield from export_marks(store, store.update_marks(), out, options, jobs)
+
+
+def export_marks(store: Store, marks: Sequence[Mark], out: Out, options: ExportOptions, jobs: int) -> Iterator[str]:
+    view = view_of(store.term, marks, out, options.columns)
+    exports = Exports(store.term, marks)
+    try:
+        yield from _write(store, marks, view, exports, out, options, jobs)
+    except OSError as error:
+        raise UserError(
+            f"{error.filename or 'The outputs'} could not be written: {error.strerror or error}. "
+            "The marks are saved. Put that right, then run the command again."
+        ) from error
+    # Only now, so that a run which is stopped before it has reported a change leaves that to the next.
+    exports.record(out.name, {(mark.student.id, mark.exercise) for mark in view.marks})
+    store.save()
+    for folder in exports.outdated_folders():
+        if (store.course.root / folder).exists():
+            yield f"{folder} holds marks that have since changed. Run `grader export --out {shlex.quote(folder)}`."
+    if view.problem:
+        raise view.problem
+
+
+def _write(
+    store: Store, marks: Sequence[Mark], view: View, exports: Exports, out: Out, options: ExportOptions, jobs: int
+) -> Iterator[str]:
+    is_ignored = output_files.prepare_folder(out.path)
+    changes = exports.changes(out.name)
+    files = {
+        output_files.MARKS: tables.marks_table(view.marks),
+        output_files.QUESTIONS: tables.questions_table(view.marks),
+        output_files.TOTALS: tables.totals_table([mark.student for mark in view.marks], marks),
+        output_files.CHANGES: tables.changes_table(changes),
+    }
+    remarks = [*_stale(store, view.marks), *_untimed(store, view.marks), *view.remarks]
+    upload = None
+    if out.roster and not view.problem:
+        upload = fill(out.roster, view, exports.higher_score, auto_only=options.auto_only)
+        files[output_files.UPLOAD] = upload.content
+        remarks += [f"{who(mark.student)} is unchanged in upload.csv: {why}." for mark, why in upload.held]
+    else:
+        (out.path / output_files.UPLOAD).unlink(missing_ok=True)  # an earlier one would pass for this export's
+    for name, content in files.items():
+        write_file(out.path / name, content)
+
+    yield from summary.class_lines(view.marks)
+    yield from summary.change_lines(changes)
+    if upload:
+        yield from summary.upload_lines(upload, view.columns, options.auto_only)
+    rest = output_files.REPORT if options.feedback else f"{output_files.REPORT} once feedback is written"
+    yield from summary.listed("Check", remarks, rest)
+    yield from summary.listed("Passed over", list(out.record.passed_over.values()), rest)
+    written = list(files)
+    for student in exports.students_in(out.name) - {mark.student.id for mark in view.marks if mark.receipt.origin}:
+        (out.path / output_files.FEEDBACK / f"{student}.html").unlink(missing_ok=True)
+    if options.feedback:
+        remarks += [f"Passed over {remark}" for remark in out.record.passed_over.values()]
+        written += _write_pages(store.course, out, view.marks, upload or Upload(), remarks, jobs)
+    shown = str(out.path.relative_to(Path.cwd()) if out.path.is_relative_to(Path.cwd()) else out.path)
+    yield f"Written to {shown}: {', '.join(written)}."
+    yield from summary.next_step(view.marks, upload, f"grader export --out {shlex.quote(shown)}")
+    if not is_ignored:
+        yield f"{out.path / '.gitignore'} is yours and was left alone. See that it keeps these files out of git."
+
+
+def _stale(store: Store, marks: Sequence[Mark]) -> Iterator[str]:
+    """Exporting runs no student's code, so marks from before a mend stand until they are graded again."""
+    exercises = {exercise.name: exercise for exercise in store.course.exercises()}
+    digest_of = cache(lambda name: exercise_digest(store.course, exercises[name]))
+    stale: Counter[tuple[str, str]] = Counter()
+    for mark in (mark for mark in marks if mark.exercise in exercises):
+        results = [result for attempt in mark.attempts if (result := store.term.result_of(attempt))]
+        if any(result.exercise_digest != digest_of(mark.exercise) for result in results):
+            stale[mark.exercise, "the exercise or the secret was changed"] += 1
+        elif any(result.engine_digest not in ("", engine_digest()) for result in results):
+            stale[mark.exercise, "grader was upgraded"] += 1
+    for (exercise, cause), count in stale.items():
+        yield (
+            f"{exercise}: {counted(count, 'mark')} from before {cause}. "
+            f"To grade again, run `grader grade --exercise {exercise}`."
+        )
+
+
+def _untimed(store: Store, marks: Sequence[Mark]) -> Iterator[str]:
+    if count := sum(bool(m.attempts and store.term.policy(m.exercise).due and not m.handed_in_at) for m in marks):
+        yield f"--due is not applied to {counted(count, 'submission')} without a time; the LMS's flag stands."
+
+
+def _write_pages(
+    course: Course, out: Out, marks: Sequence[Mark], upload: Upload, remarks: Sequence[str], jobs: int
+) -> list[str]:
+    # These are slow to import, and not needed with --no-feedback.
+    from grader.grading.export.archives import write_archives
+    from grader.grading.pages import Feedback, write_report
+
+    feedback = Feedback(course.autograded, upload.values)
+    handed_in = [mark for mark in marks if mark.receipt.origin]
+    pages = feedback.write_all(handed_in, out.path / output_files.FEEDBACK, jobs)
+    # An LMS takes feedback for one assignment at a time.
+    current = out.record.worksheet_for if out.roster and out.record.worksheet_for else out.record.latest
+    archives = write_archives(
+        [m for m in handed_in if not current or m.exercise in ("", *current)], pages, feedback, out.path
+    )
+    write_report(marks, out.path / output_files.REPORT, remarks)
+    return [f"{output_files.FEEDBACK}/", *archives, output_files.REPORT]

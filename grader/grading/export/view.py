@@ -1,0 +1,150 @@
+"""The marks that an out folder shows, with their rows in its roster and the students who handed in nothing."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from grader.errors import UserError
+from grader.grading.export.out_folder import Out
+from grader.grading.marks.identify_students import accounts_behind, name_key
+from grader.grading.messages import counted, who
+from grader.grading.records import Mark, Note, Receipt, Student, digest
+from grader.grading.roster.choose_columns import choose_columns
+from grader.grading.roster.match_students import Matches, match, names_fit
+from grader.grading.roster.read_roster import Column, Roster, Row
+from grader.grading.store.term import Term
+
+
+@dataclass
+class View:
+    marks: list[Mark]
+    rows: dict[tuple[str, str], Row] = field(default_factory=dict)  # by student id and exercise
+    columns: dict[str, Column] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
+    problem: UserError | None = None
+
+
+def view_of(term: Term, marks: Sequence[Mark], out: Out, choices: Sequence[str]) -> View:
+    """`marks` are the whole course's. `choices` are those of --column, which the course then remembers."""
+    record, roster = out.record, out.roster
+    pairs = {(each, name) for account, name in record.pairs or () for each in accounts_behind(term, account, name)}
+    shown = [m for m in marks if record.pairs is None or any((account, m.exercise) in pairs for account in m.accounts)]
+    view = View(shown, problem=out.problem)
+    if not roster or out.problem:
+        return view
+
+    is_worksheet = roster.platform == "moodle"
+    listed = [mark for mark in shown if not is_worksheet or mark.exercise in ("", *record.worksheet_for)]
+    students = {mark.student.id: _as_listed(mark) if is_worksheet else mark.student for mark in listed}
+    matches = match(students, roster, record.matches)
+    view.rows = {(m.student.id, m.exercise): row for m in listed if (row := matches.rows.get(m.student.id))}
+    exercises = sorted({mark.exercise for mark in listed} - {""})
+    latest = [name for name in record.latest if name in exercises] or exercises
+    try:
+        policies = {name: policy for (_, name, _), policy in term.policies.items()}
+        view.columns = choose_columns(roster, exercises, latest, choices if exercises else (), policies)
+    except UserError as problem:
+        view.problem = problem
+    for name, column in view.columns.items():
+        summed = tuple(sorted(other for other, each in view.columns.items() if each == column))
+        term.set_policy(name, column=column.header, summed_with=summed)
+    if not view.problem:
+        view.remarks += [
+            f"{name} has no column in the roster. Name one with --column '{name}=COLUMN'."
+            for name in exercises
+            if name not in view.columns
+        ]
+
+    anonymous = [key for key in matches.unmatched if key.startswith("anon_") and students[key].platform == "canvas"]
+    canvas_groups = [mark for mark in listed if _has_a_groups_name(mark, matches.rows.get(mark.student.id))]
+    people = {mark.student.id: mark.student for mark in listed}
+    view.remarks += _remarks(people, matches, anonymous, canvas_groups)
+    if not anonymous:
+        notes = (Note("nothing handed in"), *[Note("canvas group")] * bool(canvas_groups))
+        _add_missing(view, term, marks, roster, matches, list(view.columns) or exercises, notes)
+    return view
+
+
+def _as_listed(mark: Mark) -> Student:
+    """Under this assignment's participant number."""
+    return mark.receipt.student if mark.receipt.student.platform == "moodle" else replace(mark.student, platform="")
+
+
+def _has_a_groups_name(mark: Mark, row: Row | None) -> bool:
+    sender = mark.receipt.student
+    return bool(row and row.name and sender.platform == "canvas" and not names_fit(sender.name, row.name))
+
+
+def _remarks(people: dict[str, Student], matches: Matches, anonymous: list[str], groups: list[Mark]) -> Iterator[str]:
+    if anonymous:
+        yield (
+            f"This assignment is graded anonymously in Canvas, so {counted(len(anonymous), 'submission')} cannot be "
+            "matched to the roster. Enter the marks in SpeedGrader; or turn anonymous grading off, and download again."
+        )
+    elif people and not matches.rows:
+        yield "Nobody was matched to the roster. Is it the export for this course and assignment, with ids and names?"
+    if matches.by_name:
+        yield f"{counted(len(matches.by_name), 'student')} matched by full name, as Brightspace gives no ids."
+    if groups:
+        yield (
+            f"The name in {counted(len(groups), 'file')}, such as '{groups[0].receipt.student.name}', is not the "
+            "student's, so this may be group work. Canvas marks the whole group from that one student's row. To fill "
+            "each member's row, add a Group column to the roster."
+        )
+    for student, doubt in matches.unmatched.items():
+        if student not in anonymous:
+            yield f"{who(people[student])} {doubt}"
+
+
+def _add_missing(
+    view: View,
+    term: Term,
+    marks: Sequence[Mark],
+    roster: Roster,
+    matches: Matches,
+    exercises: Sequence[str],
+    notes: tuple[Note, ...],
+) -> None:
+    known = {(mark.student.id, mark.exercise) for mark in marks}
+    people = {mark.student.id: mark.student for mark in marks}
+    students = [(row, people[id]) for id, row in matches.rows.items()]
+    students += _absent(people, roster, matches)
+    handed_in = {(row.group, exercise) for (_, exercise), row in view.rows.items()}
+    in_groups = 0
+    for row, student in students:
+        for exercise in exercises:
+            # An unreadable file of no known exercise may be this one.
+            if (student.id, exercise) not in known and (student.id, "") not in view.rows:
+                out_of = term.outline(exercise).max_score
+                view.marks.append(Mark(student, exercise, "missing", out_of, Receipt(student, ""), notes=notes))
+                view.rows[student.id, exercise] = row
+                in_groups += bool(row.group) and (row.group, exercise) in handed_in
+    view.marks.sort(key=lambda mark: (mark.exercise, mark.student.id))
+    if in_groups:
+        view.remarks.append(
+            f"Of those who are missing, {in_groups} share a group in the roster with someone who handed in. "
+            "If one member's file counts for the group, add --groups."
+        )
+
+
+def _absent(people: dict[str, Student], roster: Roster, matches: Matches) -> Iterator[tuple[Row, Student]]:
+    """Each under the id that the course has for them, or else one from the column that the submissions go by."""
+    used = Counter(row.ids.index(student) for student, row in matches.rows.items() if student in row.ids)
+    column = used.most_common(1)[0][0] if used else 0
+    others = {id: student for id, student in people.items() if id not in matches.rows}
+    if roster.platform == "moodle":
+        names = Counter(name_key(student.name) for student in people.values())
+        known = {name_key(each.name): each for each in others.values() if each.name and names[name_key(each.name)] == 1}
+        known |= {alias.casefold(): each for each in others.values() for alias in each.aliases}
+        by_row = {row: known.get(row.address.casefold()) or known.get(name_key(row.name)) for row in matches.absent}
+    else:
+        by_row = {row: others[id] for id, row in match(others, roster, {}).rows.items()}
+    for row in matches.absent:
+        id = row.ids[column] or row.id
+        if id in people and roster.platform == "moodle":
+            id = f"{id}-{digest(row.name, row.address)[:8]}"
+        student = by_row.get(row)
+        yield (
+            row,
+            replace(student, name=row.name or student.name) if student else Student(id, row.name, roster.platform),
+        )

@@ -1,0 +1,116 @@
+"""`grader grade`, step by step: from a download to the files in the out folder."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tqdm import tqdm
+
+from grader.course import Course
+from grader.errors import UserError
+from grader.grading.build_scheme import Schemes
+from grader.grading.export.export_marks import export_marks
+from grader.grading.export.options import ExportOptions
+from grader.grading.export.out_folder import open_out_folder
+from grader.grading.grade_class import grade_class
+from grader.grading.intake.download import Submission, collect
+from grader.grading.intake.read_submissions import read_submission
+from grader.grading.intake.sort_download import SortedDownload, sort_download
+from grader.grading.marks.decisions import add_download, find_student, set_late_rule_of_download
+from grader.grading.marks.identify_students import identify_students
+from grader.grading.messages import sentence
+from grader.grading.records import Attempt, Student
+from grader.grading.sandbox.launch import Launcher
+from grader.grading.store.open_store import Store, open_store
+
+
+@dataclass(frozen=True)
+class GradeOptions:
+    path: Path | None  # None grades the kept attempts again
+    student: str = ""
+    jobs: int = 1
+    timeout: float | None = None
+
+
+def grade_download(course: Course, launcher: Launcher, request: GradeOptions, options: ExportOptions) -> Iterator[str]:
+    """Gives the lines of the summary."""
+    schemes = Schemes(course)
+    with open_store(course) as store:
+        term = store.term
+        # 1. Keep the download's files as attempts, and what its roster and options say.
+        download = _take_download(store, schemes, request, options) if request.path else None
+        out = open_out_folder(course, term, options, download)
+        exercises = download.exercises if download else options.exercises or out.record.latest
+        yield from map(sentence, set_late_rule_of_download(term, options.late_rule, exercises))
+        store.save()
+
+        # 2. Grade each attempt whose result is out of date.
+        attempts = _attempts_to_grade(store, request, options, download)
+        with tqdm(unit=" notebooks", delay=1, leave=False, disable=None) as bar:
+
+            def progress(done: int, total: int) -> None:
+                bar.total = total
+                bar.update()
+
+            forced = store.deleted_from_autograded()
+            graded = grade_class(
+                store,
+                schemes,
+                launcher,
+                attempts,
+                jobs=request.jobs,
+                timeout=request.timeout,
+                forced=forced,
+                progress=progress,
+            )
+        pairs = {(each.account, each.exercise) for each in attempts if not each.fault}
+        now = len({(each.account, each.exercise) for each in attempts if each.result_key in graded})
+        if len(pairs) > now:
+            yield f"{now} graded now, {len(pairs) - now} unchanged since the last run."
+
+        # 3. Compute the marks, and write them out.
+        yield from export_marks(store, store.update_marks(), out, options, request.jobs)
+
+
+def keep_submissions(
+    store: Store, schemes: Schemes, submissions: Sequence[Submission], wanted: Sequence[str] = ()
+) -> SortedDownload:
+    found = [
+        each
+        for submission in submissions
+        for each in read_submission(submission, schemes.identifier, schemes.is_untouched, store.files.keep)
+    ]
+    download = sort_download(found, wanted)
+    add_download(store.term, download.attempts)
+    return download
+
+
+def _take_download(store: Store, schemes: Schemes, request: GradeOptions, options: ExportOptions) -> SortedDownload:
+    assert request.path
+    listed = collect(request.path, store.files.staging, list(schemes.exercises), request.student)
+    submissions = listed.submissions
+    if request.student and (known := find_student(identify_students(store.term), request.student)):
+        student = Student(known.student.id)
+        submissions = [
+            each if each.receipt.student.platform else replace(each, receipt=replace(each.receipt, student=student))
+            for each in submissions
+        ]
+    download = keep_submissions(store, schemes, submissions, options.exercises)
+    if not download.attempts:
+        raise UserError(f"{request.path} holds no notebook{' for that exercise' if submissions else ''}.")
+    return replace(download, passed_over=[*listed.passed_over, *download.passed_over])
+
+
+def _attempts_to_grade(
+    store: Store, request: GradeOptions, options: ExportOptions, download: SortedDownload | None
+) -> list[Attempt]:
+    """A download's exercises are graded for the whole class, so that a mend reaches everyone at once."""
+    kept = list(store.term.attempts.values())
+    if download:
+        strays = [attempt for attempt in download.attempts if attempt.stray_in]
+        return [attempt for attempt in kept if attempt.exercise in download.exercises] + strays
+    if request.student:
+        if not (member := find_student(identify_students(store.term), request.student)):
+            raise UserError(f"{request.student} has handed nothing in. Use an id from marks.csv.")
+        kept = [attempt for attempts in member.attempts.values() for attempt in attempts]
+    return [attempt for attempt in kept if attempt.exercise in (options.exercises or [attempt.exercise])]

@@ -1,0 +1,66 @@
+"""Opening each submission, to learn which exercise it is."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from grader.course import LITTER
+from grader.grading.intake.download import Submission
+from grader.grading.intake.sort_download import Found
+from grader.grading.notebook.identify_exercise import Identifier
+from grader.grading.notebook.read_notebook import Notebook, Unreadable, content_of, parse_notebook
+from grader.grading.records import Attempt, digest, with_own_files
+from grader.grading.sandbox.limits import SCRATCH_BYTES
+
+OWN_FILES = 1000
+
+Keep = Callable[[bytes, str], str]  # stores a file with this suffix, and gives the name that it is kept under
+
+
+def read_submission(
+    submission: Submission, identifier: Identifier, is_untouched: Callable[[Notebook, str], bool], keep: Keep
+) -> Iterator[Found]:
+    """Once for each exercise that the file holds, or once if it is unreadable."""
+    receipt = submission.receipt
+    attempt = Attempt(receipt, receipt.student.id, "", saved_at=submission.saved_at)
+    folder = submission.exercise if submission.is_for_exercise else ""
+    content = b""
+    try:
+        if submission.fault:
+            raise Unreadable(submission.fault)
+        content = content_of(submission.path)
+        notebook = parse_notebook(content)
+        if not (name := identifier.by_content(notebook.cells, submission.exercise, receipt.origin)):
+            raise Unreadable("The notebook holds nothing of any exercise in this course.")
+    except Unreadable as cause:
+        named = {exercise for exercise, _ in identifier.by_name(submission.exercise, receipt.origin)}
+        file = keep(content, ".pdf" if content.startswith(b"%PDF") else ".ipynb") if content else ""
+        exercise = named.pop() if len(named) == 1 else ""
+        yield Found(replace(attempt, exercise=exercise, file=file, work=digest(file), fault=str(cause)), folder)
+        return
+    own_files = keep_own_files(submission.side_files, keep)
+    attempt = replace(
+        attempt,
+        file=keep(content, ".ipynb"),
+        own_files=own_files,
+        work=with_own_files(notebook.work, own_files),
+        fingerprint=notebook.fingerprint,
+    )
+    for exercise, notebook_name in (name, *identifier.also_in(notebook.cells, name)):
+        found = replace(attempt, exercise=exercise, notebook=notebook_name)
+        yield Found(found, folder, is_untouched(notebook, exercise))
+
+
+def keep_own_files(folder: Path | None, keep: Keep) -> dict[str, str]:
+    """The student's modules and data, smallest first, as far as they fit in the sandbox."""
+    if not folder:
+        return {}
+    files, room = {}, SCRATCH_BYTES
+    paths = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink() and path.suffix != ".ipynb")
+    for path in sorted(paths, key=lambda path: (path.stat().st_size, path))[:OWN_FILES]:
+        name, room = path.relative_to(folder), room - path.stat().st_size
+        is_litter = {*LITTER, "grader", "timestamp.txt"} & {*name.parts}
+        if room >= 0 and not is_litter and str(name).isprintable() and os.access(path, os.R_OK):
+            files[name.as_posix()] = keep(path.read_bytes(), "")
+    return files

@@ -1,0 +1,167 @@
+"""The one function from a term's attempts, policy and decisions to its marks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from grader.grading.marks.order_attempts import Version
+from grader.grading.marks.select_attempt import notes_on_others, open_strays, select_attempt, stray_flag, undecided
+from grader.grading.marks.student_record import StudentRecord, student_records
+from grader.grading.records import Attempt, Flag, Mark, Note, QuestionResult, Status
+from grader.grading.store.term import Term
+
+
+def compute_marks(term: Term) -> list[Mark]:
+    """By exercise, and then by student."""
+    were_set = {attempt.exercise for attempt in term.attempts.values() if not attempt.stray_in}
+    were_set.update(name for attempt in term.attempts.values() for name in attempt.stray_in)
+    marks = []
+    for member, records in student_records(term):
+        chosen = {name: _selected(record) for name, record in records.items()}
+        strays = [
+            stray
+            for name, record in records.items()
+            for notebook, versions in record.versions.items()
+            for stray in open_strays(chosen[name].get(notebook), versions, record.choices.get(notebook))
+        ]
+        for name, record in records.items():
+            own = [stray for stray in strays if name in (stray.exercise, *stray.stray_in)]
+            if chosen[name]:
+                marks.append(_graded(term, record, chosen[name], own))
+            elif name in were_set:
+                instead = [each for some in member.attempts.values() for each in some if name in each.stray_in]
+                marks += _ungraded(record, [*instead, *own])
+    return sorted(marks, key=lambda mark: (mark.exercise, mark.student.id))
+
+
+def _selected(record: StudentRecord) -> dict[str, Version]:
+    found = {name: select_attempt(versions, record.choices.get(name)) for name, versions in record.versions.items()}
+    return {name: version for name, version in found.items() if version}
+
+
+def _graded(term: Term, record: StudentRecord, chosen: dict[str, Version], strays: Sequence[Attempt]) -> Mark:
+    questions: list[QuestionResult] = []
+    notes: list[Note] = [*map(stray_flag, strays)]
+    attempts = []
+    last = max(chosen.values(), key=lambda version: version.rank)
+    has_several = len(record.versions) > 1
+    earlier_score = 0.0
+    for notebook in record.versions:
+        if version := chosen.get(notebook):
+            own = record.questions_of(version)
+            found = list(_notes(record, notebook, version, own))
+            for flag, score in _better_attempts(record, notebook, version):
+                found.append(flag)
+                earlier_score = max(earlier_score, score if flag.id not in record.settled else 0)
+        else:
+            blank = Attempt(last.attempt.receipt, last.attempt.account, record.exercise, notebook)
+            version = Version(blank, term.result_of(blank), (), (), frozenset())
+            own = record.questions_of(version)
+            found = [Flag("notebook missing", {"file": f"{notebook}.ipynb"}, f"{record.exercise} {notebook}")]
+        attempts.append(version.attempt)
+        questions += [replace(each, question=each.cell) for each in own] if has_several else own
+        notes += [replace(n, facts=n.facts | {"notebook": notebook}) for n in found] if has_several else found
+
+    late = max(map(record.lateness_of, chosen.values()), key=lambda late: late.days)
+    is_repaired = any(version.result and version.result.repairs for version in chosen.values())
+    mark = _mark(record, "repaired" if is_repaired else "graded", last.attempt, notes)
+    mark = replace(
+        mark,
+        max_score=sum(question.max_score for question in questions),
+        questions=tuple(questions),
+        handed_in_at=late.handed_in_at,
+        late=late.words,
+        deduction=max(map(record.deduction_of, chosen.values())),
+        extension=record.extension,
+        attempts=tuple(attempts),
+        comments=record.by_hand.comments_by_cell(questions),
+        earlier_score=earlier_score,
+    )
+    if not mark.penalty:
+        return mark
+    facts = {"late": mark.late or "late", "points": f"{round(mark.penalty, 2):g}"}
+    return replace(mark, notes=(*mark.notes, Note("penalty", facts)))
+
+
+def _ungraded(record: StudentRecord, strays: Sequence[Attempt]) -> Iterator[Mark]:
+    """The mark of a student with nothing that counts: an unreadable file, one that waits for grading, or a stray."""
+    flags = list(map(stray_flag, strays))
+    left = [v for name, some in record.versions.items() for v in undecided(some, record.choices.get(name))]
+    if last := max((v for v in left if not v.is_stray), key=lambda v: (not v.attempt.fault, v.rank), default=None):
+        attempt, late = last.attempt, record.lateness_of(last)
+        status: Status = "unreadable" if attempt.fault else "ungraded"
+        flag = Flag(status, {"cause": attempt.fault}, f"{record.exercise} {attempt.work}")
+        mark = _mark(record, status, attempt, [flag, *flags])
+        notes = mark.notes if flag in mark.flags else (Note(status, flag.facts),)
+        yield replace(mark, notes=notes, handed_in_at=late.handed_in_at, late=late.words)
+    elif strays:
+        mark = _mark(record, "missing", strays[0], flags)
+        yield replace(mark, receipt=replace(mark.receipt, submitted_at=None))
+
+
+def _mark(record: StudentRecord, status: Status, attempt: Attempt, notes: Sequence[Note]) -> Mark:
+    flags = {note.id: note for note in notes if isinstance(note, Flag) and note.id not in record.settled}
+    return Mark(
+        record.member.student,
+        record.exercise,
+        status,
+        record.outline.max_score,
+        attempt.receipt,
+        notes=tuple(note for note in notes if not isinstance(note, Flag)),
+        flags=tuple(flags.values()),
+        accounts=tuple(dict.fromkeys([attempt.account, *record.member.accounts])),
+    )
+
+
+def _notes(record: StudentRecord, notebook: str, version: Version, questions: list[QuestionResult]) -> Iterator[Note]:
+    attempt, result = version.attempt, version.result
+    assert result
+    about = f"{record.exercise} {version.work}"
+    marked = {question.question for question in questions if question.by_hand is not None}
+    for flag in (*result.flags, *attempt.flags):
+        if not (flag.questions and marked.issuperset(flag.questions)):
+            yield replace(flag, about=f"{about} {flag.about}")
+    drafts = [receipt.draft for receipt in version.receipts if receipt.draft is not None]
+    if drafts and all(drafts):
+        yield Flag("draft", {}, about)
+    if version.shares_time and record.policy.penalty:
+        yield Flag("old worksheet", {}, about)
+    for question in questions:
+        for note in record.by_hand.notes_on(question, attempt, result):
+            yield replace(note, about=f"{about} {note.about}") if isinstance(note, Flag) else note
+    yield from (*result.repairs, *result.notes)
+    if notebook not in (file := attempt.receipt.origin.rpartition("/")[2]) and not attempt.is_copy:
+        yield Note("renamed", {"file": file})
+    yield from notes_on_others(version, record.versions[notebook], record.choices.get(notebook))
+
+
+def _better_attempts(record: StudentRecord, notebook: str, chosen: Version) -> Iterator[tuple[Flag, float]]:
+    """The flag for the best of the other attempts, if it earns more than the one that counts, and its score."""
+    choice = record.choices.get(notebook)
+    if choice and choice.work == chosen.work:
+        return
+    others = [
+        v for v in undecided(record.versions[notebook], choice) if v.result and not v.is_stray and v is not chosen
+    ]
+    losses = [(*_loss(record, chosen, other), other.attempt.receipt.origin) for other in others]
+    loss, score, file = max(losses, default=(0, 0, ""))
+    if loss > 1e-9:
+        facts = {"points": f"{round(loss, 2):g}", "file": file}
+        yield Flag("earns less", facts, f"{record.exercise} {chosen.work}"), score
+
+
+def _loss(record: StudentRecord, chosen: Version, other: Version) -> tuple[float, float]:
+    """How much more the other earns after penalties, and its score so far.
+
+    A written answer that is not yet marked is taken to earn the same in both, unless it has gone blank.
+    """
+    now = {question.question: question for question in record.questions_of(chosen)}
+    ours = theirs = so_far = 0.0
+    for old in record.questions_of(other):
+        if new := now.pop(old.question, None):
+            unmarked = old.max_score if new.verdict == "not attempted" else new.score or 0
+            theirs += (points := unmarked if old.score is None else old.score)
+            ours += points if new.score is None else new.score
+            so_far += old.score or 0
+    ours += sum(question.score or 0 for question in now.values())
+    deduction = record.deduction_of(other)
+    return max(0, theirs - deduction) - max(0, ours - record.deduction_of(chosen)), max(0, so_far - deduction)

@@ -1,0 +1,118 @@
+"""Which accounts are one person, and which attempts are theirs.
+
+An account is a student's id, except on Moodle. Its participant numbers hold for one assignment, so there an account
+is a number and a name in one assignment, and a person is known across weeks by their address or their name.
+"""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from grader.grading.records import Attempt, Student, digest
+from grader.grading.store.term import Person, Term
+
+ON_ROSTER = "roster/"  # starts the account of someone who is known only from a roster
+
+
+@dataclass
+class Member:
+    """One person in the class."""
+
+    student: Student
+    accounts: list[str] = field(default_factory=list)
+    attempts: dict[str, list[Attempt]] = field(default_factory=dict)  # by exercise
+    group_accounts: dict[str, list[str]] = field(default_factory=dict)  # by exercise: the group's and its members'
+
+
+def account_of(student: Student, exercise: str) -> str:
+    """`exercise` is the first of those that the download was for. An id holds no slash."""
+    return f"moodle/{exercise}/{student.id}/{name_key(student.name)}" if student.platform == "moodle" else student.id
+
+
+def accounts_behind(term: Term, account: str, exercise: str) -> list[str]:
+    """Those of a group's members, or else the account itself."""
+    return [account_of(member, exercise) for member in term.groups.get((account, exercise, ""), ())] or [account]
+
+
+def name_words(name: str) -> list[str]:
+    return re.findall(r"[^\s,._'’/-]+", unicodedata.normalize("NFC", name).casefold())
+
+
+def name_key(name: str) -> str:
+    """The same for "Example, Ada" and "Ada Example"."""
+    return " ".join(sorted(name_words(name)))
+
+
+def identify_students(term: Term) -> list[Member]:
+    attempts = list(_with_groups(term))
+    students: dict[str, Student] = {}
+    for attempt, _ in sorted(attempts, key=lambda pair: _how_well_known(pair[0].receipt.student)):
+        students[attempt.account] = attempt.receipt.student
+    ids = {account: account for account in students} | _moodle_ids(term, students)
+
+    members: dict[str, Member] = {}
+    for account in sorted(students):
+        known, student = term.people.get((account, "", ""), Person()), students[account]
+        member = members.setdefault(ids[account], Member(replace(student, id=ids[account])))
+        name = known.name or member.student.name or student.name
+        aliases = tuple(dict.fromkeys(filter(None, (*member.student.aliases, *student.aliases, known.address))))
+        member.student = replace(member.student, name=name, aliases=aliases)
+        member.accounts += [account, *(ON_ROSTER + each for each in (account, *known.ids))]
+
+    sharers: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    for attempt, sender in attempts:
+        sharers[sender].update((sender[0], attempt.account) if sender[0] else (attempt.account,))
+    for attempt, sender in attempts:
+        member = members[ids[attempt.account]]
+        member.attempts.setdefault(attempt.exercise, []).append(attempt)
+        if len(sharers[sender]) > 1:
+            shared = {*member.group_accounts.get(attempt.exercise, ()), *sharers[sender]}
+            member.group_accounts[attempt.exercise] = sorted(shared)
+    return [members[id] for id in sorted(members)]
+
+
+def _how_well_known(student: Student) -> tuple[object, ...]:
+    return bool(student.platform), bool(student.name), student.platform, student.name, student.aliases
+
+
+def _with_groups(term: Term) -> Iterator[tuple[Attempt, tuple[str, ...]]]:
+    """Each attempt, once for each member if it is a group's, with a label that only those who share it have."""
+    for _, attempt in sorted(term.attempts.items()):
+        exercise = min(attempt.stray_in, default=attempt.exercise)
+        members = term.groups.get((attempt.account, exercise, ""), ())
+        for member in members:
+            sender = attempt.receipt.student
+            receipt = replace(attempt.receipt, student=member, group=sender.name or sender.id)
+            yield replace(attempt, account=account_of(member, exercise), receipt=receipt), (attempt.account, exercise)
+        if not members:
+            # Gradescope itself gives a group's file to each submitter.
+            is_listed = attempt.receipt.student.platform == "gradescope"
+            yield attempt, ("", attempt.receipt.origin + attempt.file if is_listed else attempt.account)
+
+
+def _moodle_ids(term: Term, students: dict[str, Student]) -> dict[str, str]:
+    """Each person's id is their number in the first exercise, with a suffix if someone had that number earlier."""
+    accounts = sorted(account for account in students if account.startswith("moodle/"))
+    address = {account: term.people.get((account, "", ""), Person()).address.casefold() for account in accounts}
+    addresses: dict[str, set[str]] = defaultdict(set)
+    numbers = defaultdict(set)
+    for account in accounts:
+        _, exercise, number, name = account.split("/")
+        addresses[name] |= {address[account]} - {""}
+        numbers[name, exercise].add(number)
+    namesakes = {name for (name, _), some in numbers.items() if len(some) > 1} | {""}
+
+    ids: dict[str, str] = {}
+    by_person: dict[str, str] = {}
+    taken = set()
+    for account in accounts:
+        _, _, number, name = account.split("/")
+        is_unique = name not in namesakes and len(addresses[name]) < 2
+        person = address[account] or (min(addresses[name], default=name) if is_unique else account)
+        if person not in by_person:
+            by_person[person] = f"{number}-{digest(account)[:8]}" if number in taken else number
+            taken.add(number)
+        ids[account] = by_person[person]
+    return ids

@@ -1,0 +1,118 @@
+"""All that the term's record holds on one student and one exercise."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from grader.grading.marks.hand_marks import ByHand
+from grader.grading.marks.identify_students import Member, identify_students
+from grader.grading.marks.lateness import Lateness, deadline_for, lateness_of
+from grader.grading.marks.order_attempts import Version, order_attempts, with_originals
+from grader.grading.records import QuestionResult
+from grader.grading.store.term import Choice, Extension, Key, Outline, Policy, Term
+
+
+@dataclass(frozen=True)
+class StudentRecord:
+    member: Member
+    exercise: str
+    outline: Outline
+    policy: Policy
+    versions: dict[str, list[Version]]  # by notebook; an unreadable file is listed under each
+    choices: dict[str, Choice]  # by notebook
+    extensions: list[Extension]
+    penalties: dict[str, float]  # set in nbgrader, by work
+    by_hand: ByHand
+    settled: frozenset[str]
+
+    def questions_of(self, version: Version) -> list[QuestionResult]:
+        """With the marks given by hand."""
+        result = version.result
+        return [self.by_hand.applied(each, version.attempt, result) for each in result.questions] if result else []
+
+    def lateness_of(self, version: Version) -> Lateness:
+        return lateness_of(version.receipts, self.policy, self.extensions)
+
+    def deduction_of(self, version: Version) -> float:
+        """A penalty that was set in nbgrader takes the place of the course's, unless an extension covers the work."""
+        late = self.lateness_of(version)
+        is_covered = self.extensions and self.policy.due and late.handed_in_at and not late.days
+        if version.work in self.penalties and not is_covered and not any(each.waived for each in self.extensions):
+            return self.penalties[version.work]
+        return self.outline.max_score * self.policy.penalty / 100 * late.days
+
+    @property
+    def extension(self) -> float:
+        """In seconds, as nbgrader has it."""
+        deadline, due = deadline_for(self.policy, self.extensions), self.policy.due
+        if deadline and due:
+            return round(deadline.timestamp() - due.timestamp(), 3)
+        return max((extension.days * 86400 for extension in self.extensions), default=0.0)
+
+
+def student_records(term: Term) -> Iterator[tuple[Member, dict[str, StudentRecord]]]:
+    """Each student, with a record for each exercise that they handed in, or that their stray came in place of."""
+    names = "choices", "extensions", "penalties", "hand_marks", "comments", "settled"
+    tables = {name: _Index(getattr(term, name)) for name in names}
+    for member in identify_students(term):
+        meant = {name for attempts in member.attempts.values() for attempt in attempts for name in attempt.stray_in}
+        yield member, {name: _record(term, tables, member, name) for name in sorted({*member.attempts, *meant})}
+
+
+class _Index:
+    def __init__(self, table: Mapping[Key, Any]) -> None:
+        self._rows = defaultdict(list)
+        for place, ((account, exercise, item), value) in enumerate(table.items()):
+            self._rows[account, exercise].append((place, item, value))
+
+    def rows(self, accounts: Sequence[str], exercise: str) -> list[tuple[str, Any]]:
+        """In the order in which they were first made."""
+        rows = sorted(row for account in set(accounts) for row in self._rows.get((account, exercise), ()))
+        return [(item, value) for _, item, value in rows]
+
+
+def _record(term: Term, tables: Mapping[str, _Index], member: Member, exercise: str) -> StudentRecord:
+    def own(table: str) -> list[tuple[str, Any]]:
+        return tables[table].rows(member.accounts, exercise)
+
+    def given(table: str) -> list[Any]:
+        """The student's own, newest first. Then their group's, of which the first to be given holds for all."""
+        newest = sorted((value for _, value in own(table)), key=lambda value: -value.given_at)
+        return newest + [value for _, value in tables[table].rows(member.group_accounts.get(exercise, ()), exercise)]
+
+    # A file that was once unreadable may since have been recognised, or been given an exercise.
+    everything = [attempt for attempts in member.attempts.values() for attempt in attempts]
+    readable = {attempt.file for attempt in everything if not attempt.fault}
+    placed = {(attempt.receipt.origin, attempt.file) for attempt in everything if attempt.exercise}
+    kept = [
+        attempt
+        for attempt in member.attempts.get(exercise, ())
+        if not (attempt.fault and attempt.file and attempt.file in readable)
+        and (exercise or (attempt.receipt.origin, attempt.file) not in placed)
+    ]
+    attempts = with_originals(kept)
+    works = {copy.work: original.work for copy, original in zip(kept, attempts, strict=True)}
+    outline = term.outline(exercise)
+    notebooks = outline.notebooks or sorted({attempt.notebook for attempt in attempts} - {""}) or [""]
+    results = {attempt.work: result for attempt in attempts if (result := term.result_of(attempt))}
+    marks = [replace(mark, work=works.get(mark.work, mark.work)) for mark in given("hand_marks")]
+    return StudentRecord(
+        member,
+        exercise,
+        outline,
+        term.policy(exercise),
+        {name: order_attempts(term, [each for each in attempts if each.notebook in (name, "")]) for name in notebooks},
+        {
+            name: replace(choice, work=works.get(choice.work, choice.work), seen=_with_originals(choice.seen, works))
+            for name, choice in sorted(own("choices"), key=lambda row: row[1].made_at)
+        },
+        [extension for _, extension in own("extensions")],
+        {works.get(work, work): points for work, points in own("penalties")},
+        ByHand(marks, given("comments"), results),
+        frozenset(flag for flag, _ in tables["settled"].rows(member.accounts, "")),
+    )
+
+
+def _with_originals(seen: Sequence[str], works: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(works.get(work, work) for work in seen)

@@ -1,0 +1,162 @@
+"""The words for each kind of note and flag, and for the causes of a changed mark."""
+
+from grader.grading.records import Flag, Mark, Note, Student
+from grader.grading.sandbox.limits import CELL_TEXT, MB, OUTPUT_BYTES
+
+MOST_SENTENCES = 12  # of flags, and of notes, in one cell of marks.csv
+
+NOTES = {
+    # Repairs
+    "markdown run": "Markdown was run as code: {cells}.",
+    "locked cell restored": "An edited locked cell was restored, and the edit kept beside it: {cells}.",
+    "type restored": "A cell's type was put back: {cells}.",
+    "taken as code": "A markdown cell was taken as code: {cells}.",
+    "taken as markdown": "A code cell was taken as markdown: {cells}.",
+    "metadata lost": "Cells without their metadata were recognised by id, content or position: {cells}.",
+    "cells merged": "Duplicated cells were merged: {cells}.",
+    "answer moved": "An answer was taken from another cell: {cells}.",
+    "set-up restored": "A deleted set-up cell was run all the same: {cells}.",
+    "cells restored": "Deleted cells were put back: {cells}.",
+    "cell left out": "{where} was stopped, as {cause}, and the notebook run without it.",
+    "cell run again": "{where} needed a name from a later cell, and was run again at the end.",
+    "cell went on": "{where} raised {error}, and its later definitions were still run.",
+    "byte-order mark": "A byte-order mark was dropped.",
+    "other kernel": "It was run on the course's kernel, not on '{kernel}'.",
+    # Others
+    "as recorded": "{text}",
+    "output cut": (
+        f"Output was cut at the limit of {CELL_TEXT} characters a cell and {OUTPUT_BYTES // MB} MB a notebook "
+        "(cell {cells})."
+    ),
+    "renamed": "{file} was recognised by its content.",
+    "best of several": "Of {count} notebooks with no record of their order, the best, {counted}, was graded.",
+    "earlier attempts": "The latest attempt stands; {count} came before it.",
+    "attempt chosen": "The instructor chose the attempt {counted}.",
+    "answer changed": "The answer to {where} changed since it was given {given}, and needs marking again.",
+    "penalty": "Handed in {late}: {points} taken off the total.",
+    "nothing handed in": "Nothing was handed in.",
+    "canvas group": "No file has this student's name. If they are in a group, Canvas gives them the group's mark.",
+    "deadline kept": "{exercise} keeps its own deadline and penalty. To change them, add --exercise {exercise}.",
+}
+
+_MARK_IT = "Read the answer. If it deserves points, give them in the formgrader; if not, settle the flag."
+_INSTALL = "Install the library and run `grader grade`, or mark the answer in the formgrader."
+_LONGER = "Run `grader grade --timeout` with more seconds, or mark the answer in the formgrader, or settle the flag."
+_PICK = "Settle the flag to keep this mark, or pick another attempt."
+_GRADE = "Run `grader grade`."
+_GUARD = "a guard stopped it (no new processes, no network, no files outside its folder)"
+
+# For each kind of flag: its cause, and what to do.
+FLAGS = {
+    # From running the notebook
+    "guard": (f"{{where}} failed, as {_GUARD}: {{error}}.", _MARK_IT),
+    "guard or limit": ("{where} failed, as a guard or a limit may have stopped it: {error}.", _MARK_IT),
+    "thread limit": ("{where} failed, as it passed the limit on threads or memory: {error}.", _MARK_IT),
+    "library not installed": ("{where} failed, as it needs a library that is not installed here: {error}.", _INSTALL),
+    "library not loaded": ("{where} failed, as it needs a library that cannot be loaded here: {error}.", _INSTALL),
+    "file not handed in": ("{where} failed, as it needs a file that was not handed in: {error}.", _MARK_IT),
+    "waits for input": ("{where} failed, as it waits for input: {error}.", _MARK_IT),
+    "cell stopped": ("{where} did not finish.", _LONGER),
+    "answer stopped": ("{where} was stopped, as {cause}.", _LONGER),
+    "syntax error nearby": ("{cell} has a syntax error outside {where}, which was therefore not run.", _MARK_IT),
+    "code in prose": ("{cell} has code for {where} amid prose, where it was not run.", _MARK_IT),
+    "practice key only": ("{where} passes the practice key and fails the grading key.", _MARK_IT),
+    "no score": ("{where} gave no usable score.", _MARK_IT),
+    "raises only here": ("{where} fails on this machine with {error}.", _MARK_IT),
+    "wrong only here": (
+        "{where} gives wrong values here, on the practice key too. It may have been edited after its check, or rely "
+        "on a cell that is gone or on another version of a library.",
+        _MARK_IT,
+    ),
+    "no answer here": ("{where} is not answered in the saved notebook, or calls an answer that is not.", _MARK_IT),
+    # From the attempts
+    "unreadable": ("{cause}", "Ask the student for the notebook, and grade it with --student. Or settle the flag."),
+    "ungraded": ("This file is kept, but has not been graded yet.", _GRADE),
+    "latest unreadable": ("{file} could not be graded, so the marks of {counted} stand. {cause}", _PICK),
+    "latest not graded": ("{file} is kept, but has not been graded yet, so the marks of {counted} stand.", _GRADE),
+    "earns less": ("This attempt earns {points} less than an earlier one, {file}.", _PICK),
+    "order unknown": (
+        "Nothing says whether {counted} or another download's {file} came last. The one with more points counts.",
+        _PICK,
+    ),
+    "new since the choice": ("{file} came after you chose {counted}, which still counts.", _PICK),
+    "stray": (
+        "{file} is {exercise}, but came in the download for {download}. It is kept, and not counted.",
+        "Settle the flag to leave it so, or pick it as the attempt for {exercise}.",
+    ),
+    "notebook missing": ("{file} was not handed in, and scores 0.", "Grade it with --student, or settle the flag."),
+    "too many notebooks": (
+        "Only the first {most} of {count} notebooks were tried.",
+        "Grade the right one alone with --student, or settle the flag.",
+    ),
+    "draft": (
+        "Moodle says that this is a draft, which was not submitted.",
+        "Settle the flag to count it, or pick the attempt `none`.",
+    ),
+    "old worksheet": (
+        "The worksheet gives this file the time of a different one, so it may be later than it seems.",
+        "Download the worksheet again, and give it to `grader export --roster`. Or settle the flag.",
+    ),
+    # From decisions
+    "overrule lapsed": (
+        "The code of {where} has changed since you gave it {given}, so that mark has lapsed.",
+        _MARK_IT,
+    ),
+    "overrule outdated": (
+        "{where} now earns {automatic} by itself, but keeps the {given} given by hand.",
+        "Change or clear the mark in the formgrader, or settle the flag.",
+    ),
+    "from 0.1.0": ("{text}", "Look at the notebook in the formgrader, then settle the flag."),
+}
+
+CAUSES = {
+    "attempt": "another attempt counts",
+    "grading": "graded again",
+    "hand": "marked by hand",
+    "lateness": "the late penalty changed",
+    "upgrade": "differs from what release 0.1.0 wrote",
+    "withdrawn": "no attempt counts any more",
+}
+
+
+def sentence(note: Note) -> str:
+    facts = note.facts
+    text = (NOTES.get(note.kind) or FLAGS[note.kind][0]).format_map(facts)
+    if "saved" in facts:
+        text += " Its saved check says Right."
+    if "theirs" in facts:
+        text += f" The student has Python {facts['theirs']}, and this is {facts['ours']}."
+    return f"{facts['notebook']}: {text}" if "notebook" in facts else text
+
+
+def advice(flag: Flag) -> str:
+    return FLAGS[flag.kind][1].format_map(flag.facts)
+
+
+def note_of(mark: Mark) -> str:
+    """For the instructor: the open flags, and then the rest."""
+    return " ".join([*_few(mark.flags), *_few(mark.notes)])
+
+
+def _few(notes: tuple[Note, ...]) -> list[str]:
+    sentences = list(dict.fromkeys(map(sentence, notes)))
+    if len(sentences) <= MOST_SENTENCES:
+        return sentences
+    return [*sentences[: MOST_SENTENCES - 1], f"And {len(sentences) - MOST_SENTENCES} more.", sentences[-1]]
+
+
+def who(student: Student) -> str:
+    return f"{student.id} ({student.name})" if student.name else student.id
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def points(value: float | None) -> str:
+    return "–" if value is None else f"{round(value, 2):g}"
+
+
+def one_line(text: str) -> str:
+    """Names and notes quote students' files, whose control characters a terminal would obey."""
+    return "".join(char if char.isprintable() else " " for char in text)

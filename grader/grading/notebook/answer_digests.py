@@ -1,0 +1,58 @@
+"""Digests of a student's own words and code. A mark given by hand holds for as long as its answer's digest does."""
+
+import ast
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import dropwhile, takewhile
+
+from grader.grading.notebook.cell_contents import parsed
+from grader.grading.notebook.plan_cells import PlannedCell
+from grader.grading.records import digest
+from grader.sources import defined_in, text_digest
+
+
+def prose_elsewhere(answer: PlannedCell, cells: Sequence[PlannedCell]) -> list[PlannedCell]:
+    """Where the answer to a written question may be, if its own cell is blank."""
+    return [cell for cell in cells if cell.own_prose] if answer.kind == "markdown" else []
+
+
+def words_digest(answer: PlannedCell, cells: Sequence[PlannedCell]) -> str:
+    """An answer may go on in the cells beside it. Gradebooks hold these digests, so the formula must not change."""
+    beside = [
+        cell
+        for side in _sides(answer, cells)
+        for cell in takewhile(lambda cell: cell.place is None and not cell.released, side)
+        if cell.own_prose
+    ]
+    own = prose_elsewhere(answer, cells) if answer.blank else [answer, *beside]
+    return text_digest(" ".join(f"{cell.source} {cell.attachments or ''}" for cell in own))
+
+
+def code_digest(check: PlannedCell, cells: Sequence[PlannedCell], by_name: bool) -> str:
+    """Of the code that a check or a test cell judges, without its comments and spacing."""
+    assert check.part
+    name = check.part.grade_id
+    if by_name:
+        own = [c for c in cells if name in defined_in(c.source) or (c.part and c.part.grade_id == f"{name}-answer")]
+    else:
+        # An ordinary assignment's test follows the answers that it tests, perhaps after other tests.
+        above = (cell for cell in _sides(check, cells)[0] if cell.part and cell.kind == "code")
+        own = list(takewhile(_is_answer, dropwhile(lambda cell: not _is_answer(cell), above)))
+    return digest(*(_bare(cell.source) for cell in own if cell.number and not cell.blank))
+
+
+def _sides(middle: PlannedCell, cells: Sequence[PlannedCell]) -> tuple[Sequence[PlannedCell], Sequence[PlannedCell]]:
+    """The cells above and below, each from the nearest on."""
+    at = next(index for index, cell in enumerate(cells) if cell is middle)
+    return cells[:at][::-1], cells[at + 1 :]
+
+
+def _is_answer(cell: PlannedCell) -> bool:
+    return bool(cell.part and cell.part.is_answer)
+
+
+def _bare(source: str) -> str:
+    with suppress(RecursionError, ValueError):
+        if statements := parsed(source):
+            return "\n".join(map(ast.unparse, statements))
+    return source.strip()

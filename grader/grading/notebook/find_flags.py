@@ -1,0 +1,149 @@
+"""What the instructor is told of a run: repairs, limits that were passed, and marks that may be unfair."""
+
+import platform
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from grader.grading.notebook.cell_contents import stands_alone
+from grader.grading.notebook.judge_answers import Examination
+from grader.grading.notebook.plan_cells import PlannedCell
+from grader.grading.notebook.read_notebook import Notebook
+from grader.grading.records import Flag, Note, QuestionResult
+from grader.grading.sandbox.clean_outputs import printable
+from grader.grading.sandbox.run import Outcome
+from grader.sources import defined_in
+
+# Exceptions that say more about where the code ran than about the code, and the kind of flag for each.
+ENVIRONMENT_ERRORS = {
+    "PermissionError": "guard",
+    "URLError": "guard",
+    "gaierror": "guard",
+    "ConnectionError": "guard",
+    "BrokenProcessPool": "guard",
+    "BlockingIOError": "guard",
+    "OSError": "guard or limit",
+    "ModuleNotFoundError": "library not installed",
+    "ImportError": "library not loaded",
+    "FileNotFoundError": "file not handed in",
+    "EOFError": "waits for input",
+}
+
+Ran = list[tuple[PlannedCell, Outcome]]
+
+
+def repairs_in(ran: Ran) -> Iterator[Note]:
+    for cell, outcome in ran:
+        if outcome.stops:
+            yield Note("cell left out", {"where": _name(cell), "cause": next(iter(outcome.stops.values()))})
+        elif outcome.retried:
+            yield Note("cell run again", {"where": _name(cell)})
+        elif outcome.went_on and cell.shown:
+            error = outcome.errors[0]["ename"] if outcome.errors else "an error"
+            yield Note("cell went on", {"where": _name(cell), "error": error})
+
+
+def cuts_in(ran: Ran) -> Iterator[Note]:
+    if cut := [str(cell.number) for cell, outcome in ran if outcome.cut]:
+        yield Note("output cut", {"cells": ", ".join(cut[:5])})
+
+
+def flags_in(
+    notebook: Notebook,
+    cells: Sequence[PlannedCell],
+    ran: Ran,
+    examinations: dict[str, Examination],
+    results: Sequence[QuestionResult],
+) -> list[Flag]:
+    """Each lost answer is flagged with the nearest cause that can be found, if there is any doubt about it."""
+    flags = [flag for examination in examinations.values() if (flag := _answer_failure(examination))]
+    explained = {flag.about for flag in flags}
+    blanks = {cell.part.grade_id for cell in cells if cell.part and cell.blank}
+    failed = [r.question for r in results if r.verdict == "error" and r.question not in explained]
+    unanswered = [r.question for r in results if r.verdict == "not attempted" and r.question in examinations]
+    if lost := (*failed, *(name for name in unanswered if f"{name}-answer" not in blanks)):
+        flags += [*environment_failures(ran, lost), *blocked_by_syntax_errors(ran, failed)]
+    flags += _left_in_prose(cells, unanswered)
+
+    for result in results:
+        if result.question in examinations and result.question in notebook.saved_right and result.verdict != "right":
+            if not any(flag.questions == (result.question,) for flag in flags):
+                flags.append(_saved_check(notebook, result, examinations[result.question], ran))
+            flags = [
+                replace(flag, facts=flag.facts | {"saved": result.question})
+                if flag.questions == (result.question,)
+                else flag
+                for flag in flags
+            ]
+    return flags
+
+
+def environment_failures(ran: Ran, lost: tuple[str, ...]) -> Iterator[Flag]:
+    """Cells that may have worked on the student's own machine."""
+    for cell, outcome in ran:
+        where = _name(cell)
+        if outcome.stops:
+            yield Flag("cell stopped", {"where": where}, where, lost)
+        for error in outcome.errors[:1]:
+            if kind := _environment_kind(error["ename"], error["evalue"]):
+                facts = {"where": where, "error": _error(error["ename"], error["evalue"], error["traceback"])}
+                yield Flag(kind, facts, where, lost)
+
+
+def blocked_by_syntax_errors(ran: Ran, failed: Sequence[str]) -> Iterator[Flag]:
+    """Answers that never ran because of other lines in their cell."""
+    for cell, outcome in ran:
+        if outcome.errors and outcome.errors[0]["ename"] in ("SyntaxError", "IndentationError", "TabError"):
+            for name in (name for name in failed if stands_alone(name, cell.source)):
+                yield _flag("syntax error nearby", name, cell=_name(cell))
+
+
+def _left_in_prose(cells: Sequence[PlannedCell], unanswered: Sequence[str]) -> Iterator[Flag]:
+    for cell in (cell for cell in cells if cell.own_prose and cell.kind == "markdown"):
+        for name in sorted(set(unanswered) & set(defined_in(cell.source))):
+            yield _flag("code in prose", name, cell=_name(cell))
+
+
+def _answer_failure(examination: Examination) -> Flag | None:
+    name = examination.question.id
+    if examination.verdict and examination.verdict.status == "right":
+        return None
+    for failure in examination.failures:
+        if failure.kind == "stopped":
+            return _flag("answer stopped", name, cause=failure.message)
+        if failure.kind == "raised" and (kind := _environment_kind(failure.name, failure.message)):
+            return _flag(kind, name, error=_error(failure.name, failure.message, failure.lines))
+    return _flag("practice key only", name) if examination.only_practice else None
+
+
+def _saved_check(notebook: Notebook, result: QuestionResult, examination: Examination, ran: Ran) -> Flag:
+    """The check said Right on the student's machine. This says what happened here instead."""
+    name = result.question
+    errors = [_error(f.name, f.message, f.lines) for f in examination.failures if f.kind == "raised"]
+    errors += [
+        _error(error["ename"], error["evalue"], error["traceback"])
+        for cell, outcome in ran
+        if name in defined_in(cell.source)
+        for error in outcome.errors
+    ]
+    if errors and result.verdict != "not attempted":
+        pythons = {"theirs": notebook.python, "ours": platform.python_version()}
+        differ = notebook.python and len({version.rpartition(".")[0] for version in pythons.values()}) > 1
+        return _flag("raises only here", name, error=errors[0], **(pythons if differ else {}))
+    return _flag("no answer here" if result.verdict == "not attempted" else "wrong only here", name)
+
+
+def _flag(kind: str, question: str, **facts: str) -> Flag:
+    return Flag(kind, {"where": question, **facts}, question, (question,))
+
+
+def _name(cell: PlannedCell) -> str:
+    return f"Cell {cell.number}" if cell.number else f"Cell {cell.part.grade_id}" if cell.part else "A set-up cell"
+
+
+def _environment_kind(name: str, message: str) -> str:
+    return "thread limit" if "start new thread" in message else ENVIRONMENT_ERRORS.get(name, "")
+
+
+def _error(name: str, message: str, lines: Iterable[str]) -> str:
+    source = [line.partition("\n")[2].strip() for line in lines if line.startswith("line ")]
+    return printable(f"{name}: {message[:120]}{f', at `{source[-1][:120]}`' if source else ''}")

@@ -1,0 +1,217 @@
+"""From a student's cells to the notebook that is run and stored, naming each repair.
+
+Every code cell runs, in the order saved. What the student lost or changed of the release is put back beside
+their own work, never in its place.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from grader.grading.notebook.cell_contents import as_code, is_program, is_prose, rejoined
+from grader.grading.notebook.match_cells import match_cells, same_text, untouched
+from grader.grading.notebook.read_notebook import Cell
+from grader.grading.notebook.scheme import ReleaseCell
+from grader.grading.records import Note
+from grader.grading.sandbox.run import Step
+from grader.sources import checked_in, defined_in
+
+
+@dataclass(frozen=True)
+class PlannedCell:
+    """A cell of the graded notebook."""
+
+    kind: str
+    source: str
+    step: Step | None = None
+    part: ReleaseCell | None = None  # the labelled cell of the release that it stands for
+    place: int | None = None  # of its part, labelled or not
+    number: int = 0  # in the student's file, from 1; 0 for a cell that was put back
+    blank: bool = False  # an answer cell with no answer
+    shown: bool = True
+    own_prose: bool = False  # outside the answer cells, where a written answer may be
+    released: bool = False  # the course gave it, in this release or an earlier one
+    attachments: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Plan:
+    cells: list[PlannedCell]
+    repairs: list[Note]
+
+
+def plan_for(
+    cells: Sequence[Cell], parts: Sequence[ReleaseCell], answers: Sequence[str], released: Collection[str] = ()
+) -> Plan:
+    """`released` holds the text digests and grade ids of every release so far."""
+    current = {part.grade_id for part in parts}
+    cells = [
+        replace(
+            cell,
+            released=cell.is_in(released),
+            removed=cell.grade_id in released and cell.grade_id not in current,
+        )
+        for cell in rejoined(cells)
+    ]
+    return _Planner(cells, parts, answers).plan()
+
+
+def _adds_to(part: ReleaseCell, cell: Cell) -> bool:
+    """Whether the student wrote into a cell of the release. An earlier release differs by a word or two."""
+    given, found = part.source.split(), cell.source.split()
+    return len(set(found) - set(given)) > 2 or (len(found) > len(given) and found[: len(given)] == given)
+
+
+class _Planner:
+    def __init__(self, cells: Sequence[Cell], parts: Sequence[ReleaseCell], answers: Sequence[str]) -> None:
+        self.cells, self.parts, self.answers = cells, parts, answers
+        self.places = match_cells(cells, parts, answers)
+        self.copies: dict[int | None, list[int]] = defaultdict(list)
+        for index, place in enumerate(self.places):
+            self.copies[place].append(index)
+        self.repairs: dict[str, list[str]] = defaultdict(list)
+        self.planned: list[PlannedCell] = []
+        self.prelude: list[int] = []  # parts whose code is run first, unseen, for the names that it supplies
+
+    def plan(self) -> Plan:
+        for index, (cell, place) in enumerate(zip(self.cells, self.places, strict=True)):
+            entry = PlannedCell(cell.kind, cell.source, place=place, number=index + 1, attachments=cell.attachments)
+            entry = replace(entry, released=cell.released or cell.removed)
+            if place is None or not self.parts[place].label:
+                self._own(entry, cell)
+            elif self.parts[place].is_locked:
+                self._locked(entry, cell, place)
+            else:
+                self._answer(entry, cell, place)
+        self._silence_stubs()
+        for place, part in enumerate(self.parts):
+            if not self.copies[place]:
+                self._missing(place, part)
+        repairs = [Note(kind, {"cells": ", ".join(dict.fromkeys(cells))}) for kind, cells in self.repairs.items()]
+        return Plan([*self._prelude(), *self.planned], repairs)
+
+    def _own(self, entry: PlannedCell, cell: Cell) -> None:
+        part = None if entry.place is None else self.parts[entry.place]
+        if cell.kind == "markdown" and (part.kind == "code" if part else self._is_lost_answer(cell)):
+            self.repairs["markdown run"].append(f"cell {entry.number}")
+            entry = replace(entry, kind="code", source=as_code(cell))
+        elif is_prose(cell) and not cell.removed and (part is None or _adds_to(part, cell)):
+            entry = replace(entry, own_prose=True)
+        if entry.kind == "code":
+            entry = replace(entry, step=self._step(entry.source))
+            if (
+                part
+                and entry.place is not None
+                and "import " in part.source
+                and not same_text(cell.source, part.source)
+            ):
+                self.prelude.append(entry.place)
+        self.planned.append(entry)
+
+    def _step(self, source: str, keep: tuple[str, ...] = ()) -> Step:
+        return Step(source, keep=keep, holds_answer=not set(self.answers).isdisjoint(defined_in(source)))
+
+    def _is_lost_answer(self, cell: Cell) -> bool:
+        """Whether Markdown is code for an answer that no code cell gives."""
+        names = set(defined_in(as_code(cell))) & set(self.answers)
+        for other, place in zip(self.cells, self.places, strict=True) if names else ():
+            if other.kind == "code" and (place is None or not untouched(other, self.parts[place])):
+                names -= set(defined_in(other.source))
+        return bool(names) and is_program(cell)
+
+    def _locked(self, entry: PlannedCell, cell: Cell, place: int) -> None:
+        part, last = self.parts[place], entry.number - 1 == self.copies[place][-1]
+        self._note_label(cell, place)
+        if not same_text(cell.source, part.source) and not same_text(cell.source, part.recorded):
+            self.repairs["locked cell restored"].append(part.grade_id)
+            step = Step(entry.source, only_definitions=not self.answers) if entry.kind == "code" else None
+            self.planned.append(
+                replace(entry, step=step, place=None, own_prose=is_prose(cell) and _adds_to(part, cell))
+            )
+        elif cell.kind != part.kind:
+            self.repairs["type restored"].append(part.grade_id)
+        if last or checked_in(part.source):
+            self.planned.append(
+                replace(self._restored(place), part=part if last else None, shown=last, number=entry.number)
+            )
+
+    def _restored(self, place: int) -> PlannedCell:
+        part = self.parts[place]
+        checks = tuple(name for name in checked_in(part.source) if name in self.answers)
+        step = Step("" if checks else part.recorded, keep=checks) if part.kind == "code" and part.is_locked else None
+        return PlannedCell(part.kind, part.recorded, step, part, place, blank=part.is_answer)
+
+    def _answer(self, entry: PlannedCell, cell: Cell, place: int) -> None:
+        part, copies = self.parts[place], self.copies[place]
+        self._note_label(cell, place)
+        if cell.kind != part.kind:
+            self.repairs[f"taken as {part.kind}"].append(part.grade_id)
+        answered = [index for index in copies if not untouched(self.cells[index], part)]
+        is_main = entry.number - 1 == (answered or copies)[-1]
+        entry = replace(entry, kind=part.kind, part=part if is_main else None, blank=untouched(cell, part))
+        if part.kind == "code":
+            if set(defined_in(part.source)) - set(defined_in(as_code(cell))):
+                self.prelude.append(place)
+            # Of several different copies, each gets its chance.
+            keep = tuple(name for name in defined_in(part.source) if name in self.answers) if len(answered) > 1 else ()
+            step = None if entry.blank and answered else self._step(as_code(cell), keep)
+            self.planned.append(replace(entry, source=as_code(cell), step=step, own_prose=is_prose(cell)))
+        elif is_main:
+            joined = "\n\n".join(dict.fromkeys(self.cells[index].source for index in answered or copies[-1:]))
+            attachments = {name: file for index in answered for name, file in self.cells[index].attachments.items()}
+            self.planned.append(replace(entry, source=joined, attachments=attachments))
+
+    def _note_label(self, cell: Cell, place: int) -> None:
+        name = self.parts[place].grade_id
+        if cell.grade_id != name:
+            self.repairs["metadata lost"].append(name)
+        elif sum(self.cells[index].grade_id == name for index in self.copies[place]) > 1:
+            self.repairs["cells merged"].append(name)
+
+    def _definers(self, name: str) -> list[int]:
+        """The planned cells in which the student defines a name."""
+        return [
+            i
+            for i, entry in enumerate(self.planned)
+            if entry.step and not entry.blank and name in defined_in(entry.source)
+        ]
+
+    def _silence_stubs(self) -> None:
+        """A stub must not overwrite the answer that the student typed into another cell."""
+        for index, entry in enumerate(self.planned):
+            if entry.blank and entry.kind == "code" and entry.place is not None:
+                names = [name for name in defined_in(self.parts[entry.place].source) if name in self.answers]
+                if not entry.step or any(map(self._definers, names)):
+                    self.planned[index] = replace(entry, step=None)
+                    self.prelude.append(entry.place)
+                    self.repairs["answer moved"] += names or [f"cell {entry.number}"]
+
+    def _missing(self, place: int, part: ReleaseCell) -> None:
+        supplies = part.kind == "code" and (
+            part.is_answer or (not part.label and ("import " in part.source or defined_in(part.source)))
+        )
+        if supplies and self.answers:
+            self.prelude.append(place)
+        if not part.label:
+            if supplies and self.answers:
+                self.repairs["set-up restored"].append(f"cell {place + 1} of the release")
+            return
+        self.repairs["cells restored"].append(part.grade_id)
+        definers = [index for name in checked_in(part.source) for index in self._definers(name)]
+        functions = [index for index in definers if "def " in self.planned[index].source]
+        earlier = [
+            (entry.place, i) for i, entry in enumerate(self.planned) if entry.place is not None and entry.place < place
+        ]
+        # After its answer; or else after all that the student wrote below the cell before it.
+        at = (functions or definers or [max(earlier)[1] if earlier else -1])[-1] + 1
+        while not definers and at < len(self.planned) and self.planned[at].place is None:
+            at += 1
+        self.planned.insert(at, self._restored(place))
+
+    def _prelude(self) -> list[PlannedCell]:
+        if not (self.prelude and self.answers):
+            return []
+        set_up = next(place for place, part in enumerate(self.parts) if part.kind == "code")
+        sources = [self.parts[place].source for place in sorted({set_up, *self.prelude})]
+        return [PlannedCell("code", source, Step(source), blank=True, shown=False) for source in sources]

@@ -1,0 +1,74 @@
+"""The marking scheme: all that the engine knows of an exercise. It holds keys and no closed form."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from grader.compare.key import Key
+from grader.compare.side_files import load_apparatus
+from grader.grading.notebook.read_notebook import Cell, Notebook
+
+
+@dataclass(frozen=True)
+class ReleaseCell:
+    """A cell of the release."""
+
+    kind: str
+    id: str
+    source: str  # as students get it
+    recorded: str  # as it is graded, with any hidden tests
+    label: dict[str, Any] = field(default_factory=dict)  # nbgrader's metadata
+
+    @property
+    def grade_id(self) -> str:
+        return str(self.label.get("grade_id", ""))
+
+    @property
+    def is_answer(self) -> bool:
+        return bool(self.label.get("solution"))
+
+    @property
+    def is_locked(self) -> bool:
+        return bool(self.label) and not self.is_answer
+
+    @property
+    def has_points(self) -> bool:
+        return bool(self.label.get("grade") or self.label.get("task"))
+
+    @property
+    def by_hand(self) -> bool:
+        return self.has_points and (self.is_answer or self.kind != "code")
+
+
+@dataclass(frozen=True)
+class Release:
+    """One notebook of the exercise."""
+
+    name: str
+    parts: list[ReleaseCell]
+    kernel: dict[str, str]
+
+    @property
+    def untouched(self) -> Notebook:
+        return Notebook([Cell(part.kind, part.source, part.id, part.grade_id) for part in self.parts])
+
+
+@dataclass(frozen=True)
+class Scheme:
+    exercise: str
+    releases: list[Release]
+    folder: Path
+    side_files: list[Path]
+    key: Key | None = None  # an ordinary nbgrader assignment has none
+    practice: Key | None = None
+    released: frozenset[str] = frozenset()  # the text digests and grade ids of every release so far
+
+    @property
+    def answers(self) -> list[str]:
+        return [question.id for question in self.key.checked] if self.key else []
+
+    @cached_property
+    def apparatus(self) -> ModuleType | None:
+        return load_apparatus(self.folder) if self.key else None

@@ -1,0 +1,197 @@
+"""`grader review` and `grader extend`: showing the open flags, and recording what the instructor decides."""
+
+import shlex
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from grader.course import Course
+from grader.errors import UserError
+from grader.grading.marks.compute_marks import compute_marks
+from grader.grading.marks.decisions import choose_attempt, find_student, forget_choices, set_extension, settle
+from grader.grading.marks.identify_students import ON_ROSTER, Member, identify_students
+from grader.grading.marks.lateness import deadline_for
+from grader.grading.marks.order_attempts import Version
+from grader.grading.marks.select_attempt import select_attempt
+from grader.grading.marks.student_record import StudentRecord, student_records
+from grader.grading.messages import advice, counted, one_line, points, sentence, who
+from grader.grading.records import Mark
+from grader.grading.roster.find_in_rosters import find_in_rosters
+from grader.grading.store.open_store import Store, open_store
+from grader.grading.store.term import Extension
+
+LATEST, NONE, ALL = "latest", "none", "all"
+
+
+@dataclass(frozen=True)
+class ReviewOptions:
+    student: str = ""
+    exercise: str = ""
+    settle: str = ""  # a flag's id, or ALL
+    attempt: str = ""  # its number, LATEST or NONE
+
+
+def review(course: Course, options: ReviewOptions) -> Iterator[str]:
+    with open_store(course) as store:
+        marks = store.update_marks()
+        if not options.student:
+            yield from map(one_line, _open_flags(marks))
+            return
+        member = _member(identify_students(store.term), options.student)
+        records = next(some for each, some in student_records(store.term) if each.student == member.student)
+        if options.exercise:
+            records = {name: record for name, record in records.items() if name == options.exercise}
+        if not records:
+            raise UserError(f"{member.student.id} has handed in nothing for {options.exercise}.")
+        own = [mark for mark in marks if mark.student == member.student and mark.exercise in records]
+        if options.attempt:
+            _pick(store, records, options.attempt)
+        if options.settle:
+            yield from map(one_line, _settle(store, own, options.settle))
+        if options.attempt or options.settle:
+            yield from map(one_line, _outcome(store, marks))
+        else:
+            yield from map(one_line, _attempts(store, records, own))
+
+
+def extend(course: Course, student: str, exercise: str, extension: Extension) -> Iterator[str]:
+    with open_store(course) as store:
+        term = store.term
+        before, members = compute_marks(term), identify_students(term)
+        if member := find_student(members, student):
+            name, accounts = who(member.student), member.accounts
+        elif listed := find_in_rosters(course.root, term, student):
+            name, accounts = who(listed), [ON_ROSTER + listed.id]
+        elif members:
+            raise _unknown(members, student)
+        else:
+            name, accounts = student, [ON_ROSTER + student]
+            yield f"The course has no students yet, so check that {student} is the id that marks.csv will have."
+        set_extension(term, accounts, exercise, extension)
+        deadline = deadline_for(term.policy(exercise), [extension])
+        if extension == Extension():
+            said = "has no extension from you"
+        elif extension.waived:
+            said = "pays no late penalty"
+        else:
+            said = f"has until {deadline:%Y-%m-%d %H:%M %z}" if deadline else f"has {points(extension.days)} more days"
+        yield one_line(f"{name} {said} for {exercise}.")
+        yield from map(one_line, _outcome(store, before))
+
+
+def _member(members: Sequence[Member], text: str) -> Member:
+    if member := find_student(members, text):
+        return member
+    raise _unknown(members, text)
+
+
+def _unknown(members: Sequence[Member], text: str) -> UserError:
+    names = {name: member.student for member in members for name in (member.student.id, member.student.name)}
+    guess = "".join(f" Did you mean {who(names[name])}?" for name in get_close_matches(text, names, n=1))
+    return UserError(one_line(f"The course has no student {text}. Use an id from marks.csv, or a full name.{guess}"))
+
+
+def _open_flags(marks: Sequence[Mark]) -> Iterator[str]:
+    seen = set()
+    for mark in marks:
+        # A stray is flagged under two exercises, and listed once.
+        if flags := [flag for flag in mark.flags if (mark.student.id, flag.id) not in seen]:
+            yield f"{who(mark.student)}, {mark.exercise or mark.receipt.origin}: {_score(mark)}"
+            for flag in flags:
+                seen.add((mark.student.id, flag.id))
+                yield f"  [{flag.id}] {sentence(flag)}"
+                yield f"           {advice(flag)}"
+            yield ""
+    if not seen:
+        yield "No flag is open."
+        return
+    yield f"{counted(len(seen), 'open flag')}. To act on one:"
+    yield "  grader review STUDENT [EXERCISE]               shows the student's attempts"
+    yield "  grader review STUDENT [EXERCISE] --settle [ID] accepts the mark as it is"
+    yield "  grader review STUDENT EXERCISE --attempt N     makes that attempt count"
+
+
+def _score(mark: Mark) -> str:
+    if mark.score is None:
+        return mark.status
+    return f"{points(mark.score)} of {points(mark.max_score)}{' so far' if mark.awaits_marking else ''}"
+
+
+def _numbered(record: StudentRecord) -> list[tuple[str, Version]]:
+    listed = {
+        version.work + version.attempt.notebook: (name, version)
+        for name, some in record.versions.items()
+        for version in some
+    }
+    return list(listed.values())
+
+
+def _attempts(store: Store, records: dict[str, StudentRecord], marks: Sequence[Mark]) -> Iterator[str]:
+    by_exercise = {mark.exercise: mark for mark in marks}
+    for exercise, record in records.items():
+        mark = by_exercise.get(exercise)
+        yield f"{who(record.member.student)}, {exercise or 'no exercise'}: {_score(mark) if mark else 'nothing counts'}"
+        for number, (notebook, version) in enumerate(_numbered(record), 1):
+            attempt, late = version.attempt, record.lateness_of(version)
+            earned = sum(question.score or 0 for question in record.questions_of(version))
+            facts = [
+                f"{points(max(0, earned - record.deduction_of(version)))} points" if version.result else "no score",
+                f"{late.handed_in_at:%Y-%m-%d %H:%M}" if late.handed_in_at else "",
+                late.words,
+                "a stray" if version.is_stray else "",
+                "COUNTS" if version is select_attempt(record.versions[notebook], record.choices.get(notebook)) else "",
+            ]
+            yield f"  {number}. {attempt.receipt.origin}: {', '.join(filter(None, facts))}"
+            if attempt.file:
+                yield f"     kept as {(store.files.folder / attempt.file).relative_to(store.course.root)}"
+        for flag in mark.flags if mark else ():
+            yield f"  [{flag.id}] {sentence(flag)} {advice(flag)}"
+
+
+def _pick(store: Store, records: dict[str, StudentRecord], text: str) -> None:
+    records = {name: record for name, record in records.items() if _numbered(record)}
+    if len(records) != 1:
+        raise UserError(f"Say which exercise the attempt is for: {' or '.join(records) or 'this one has none'}.")
+    [record] = records.values()
+    numbered = dict(enumerate(_numbered(record), 1))
+    if text == LATEST:
+        forget_choices(store.term, record)
+    elif text == NONE:
+        for notebook in record.versions:
+            choose_attempt(store.term, record, notebook, None, time.time())
+    elif not text.isdecimal() or int(text) not in numbered:
+        raise UserError(f"--attempt takes a number from 1 to {len(numbered)}, or {LATEST}, or {NONE}.")
+    elif not (picked := numbered[int(text)])[1].result:
+        raise UserError(f"Attempt {text} has no score. {picked[1].attempt.fault or 'Run `grader grade` first.'}")
+    else:
+        choose_attempt(store.term, record, *picked, time.time())
+
+
+def _settle(store: Store, marks: Sequence[Mark], wanted: str) -> Iterator[str]:
+    flags = {flag.id: (mark, flag) for mark in marks for flag in mark.flags if wanted in (ALL, flag.id)}
+    if not flags:
+        raise UserError(f"There is no open flag {'here' if wanted == ALL else wanted}. `grader review` lists them.")
+    if len({mark.exercise for mark, _ in flags.values()}) > 1:
+        raise UserError(f"Say which exercise, or give a flag's id to --settle: {', '.join(flags)}.")
+    for mark, flag in flags.values():
+        settle(store.term, mark, flag, time.time())
+        yield f"Settled: {sentence(flag)}"
+
+
+def _outcome(store: Store, before: Sequence[Mark]) -> Iterator[str]:
+    """Saves the decision, and says what it does to the marks."""
+    old = {(mark.student.id, mark.exercise): mark for mark in before}
+    new = {(mark.student.id, mark.exercise): mark for mark in store.update_marks()}
+    touched = set()
+    for pair in sorted(old.keys() | new.keys()):
+        was, now = old.get(pair), new.get(pair)
+        if (mark := now or was) and was != now:
+            touched |= {(account, mark.exercise) for account in mark.accounts}
+            scores = [_score(each) if each else "nothing" for each in (was, now)]
+            if scores[0] != scores[1]:
+                yield f"{who(mark.student)}, {mark.exercise}: {scores[0]} is now {scores[1]}."
+    for folder in sorted(
+        {folder for account, name, folder in store.term.exported if (account, name) in touched} - {""}
+    ):
+        yield f"To update {folder}, run `grader export --out {shlex.quote(folder)}`."

@@ -1,0 +1,127 @@
+"""The student's process. It runs cells and calls answers as it is told, and sends back plain data.
+
+Nothing here is trusted: a student's code can change all of it, and gains no more than by returning other numbers.
+"""
+
+import json
+import os
+import random
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+import grader
+from grader.compare.probing import Request, probe
+from grader.compare.side_files import load_apparatus
+from grader.grading.sandbox.limits import MB
+from grader.grading.sandbox.shell import Outputs, Rules, Shell, new_shell
+from grader.student.changes import fingerprint
+
+KEPT = 20  # versions of one answer
+
+
+@dataclass(frozen=True)
+class Version:
+    """An answer, with the notebook's variables as they were at the time."""
+
+    answer: Any
+    variables: dict[str, Any]
+
+
+def _as_they_are(shell: Shell) -> dict[str, Any]:
+    """The notebook's variables, with a copy of each small container, as a later cell may change it in place."""
+    variables = dict(shell.user_ns)
+    for name in variables.keys() - shell.user_ns_hidden.keys():
+        value = variables[name]
+        if (
+            type(value) in (dict, list, set, np.ndarray)
+            and sys.getsizeof(value) < MB
+            and getattr(value, "base", None) is None
+        ):
+            variables[name] = value.copy()
+    return variables
+
+
+class Child:
+    def __init__(self, shell: Shell, scratch: Path, replies: IO[bytes]) -> None:
+        self.shell, self.scratch, self.replies = shell, scratch, replies
+        self.versions: dict[str, list[Version]] = defaultdict(list)
+        self.final: dict[str, Any] | None = None
+        # What filled the memory may still hold it, so the notebook is run again without that statement.
+        shell.on_out_of_memory = lambda: os.write(replies.fileno(), b'{"out_of_memory": true}\n')
+        for name in grader.__all__:
+            setattr(grader, name, lambda *arguments, **options: None)
+        grader.check = self.keep  # type: ignore[assignment]
+
+    def send(self, message: dict[str, Any]) -> None:
+        self.replies.write(json.dumps(message).encode() + b"\n")
+        self.replies.flush()
+
+    def keep(self, question: str, answer: Any) -> None:
+        self.versions[question] = [Version(answer, _as_they_are(self.shell)), *self.versions[question]][:KEPT]
+
+    def cell(
+        self, source: str, skip: list[int], only_definitions: bool, go_on: bool, holds_answer: bool, keep: list[str]
+    ) -> dict[str, Any]:
+        outputs = Outputs()
+        if source:
+            rules = Rules(skip, only_definitions, go_on, holds_answer, lambda place: self.send({"at": place}))
+            outputs = self.shell.run(source, rules)
+        for question in keep:
+            if question in self.shell.user_ns:
+                self.keep(question, self.shell.user_ns[question])
+        return {"outputs": outputs.items, "cut": outputs.cut, "went_on": bool(source) and self.shell.went_on}
+
+    def answer(self, version: int, request: dict[str, Any]) -> dict[str, Any]:
+        if self.final is None:
+            self.final = dict(self.shell.user_ns)
+        for answer in islice(self._distinct(request["question"], self.final), version, None):
+            record = probe(answer, Request(**request), load_apparatus(self.scratch))
+            return {"values": record.values, "failure": record.failure and vars(record.failure)}
+        return {"absent": True}
+
+    def _distinct(self, question: str, final: dict[str, Any]) -> Iterator[Any]:
+        """Each version, from the last check back and then at the end, with its variables put in place."""
+        at_end = [Version(final[question], final)] if question in final else []
+        seen: list[object] = []
+        for version in [*self.versions[question][:1], *at_end, *self.versions[question][1:]]:
+            self.shell.user_ns.clear()
+            self.shell.user_ns.update(version.variables)
+            if not seen or fingerprint(version.answer) not in seen:
+                yield version.answer
+                seen.append(fingerprint(version.answer))
+
+
+def serve(shell: Shell, scratch: Path, orders: IO[bytes], replies: IO[bytes]) -> None:
+    os.chdir(scratch)
+    os.environ["HOME"] = tempfile.tempdir = str(scratch)
+    sys.path.insert(0, str(scratch))
+    random.seed(0)
+    np.random.seed(0)
+    child = Child(shell, scratch, replies)
+    child.send({"ready": True})
+    for line in orders:
+        order = json.loads(line)
+        child.send(getattr(child, order.pop("do"))(**order))
+
+
+def detach_standard_streams() -> None:
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1, 2):
+        os.dup2(nowhere, stream)
+    os.close(nowhere)
+
+
+def main() -> None:
+    """A fresh process without guards, which takes its orders on standard input."""
+    orders, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    shell = new_shell(str(Path.cwd()))
+    detach_standard_streams()
+    serve(shell, Path.cwd(), orders, replies)

@@ -1,0 +1,166 @@
+"""One notebook's run. When a statement kills its process, a new one replays the notebook without that statement."""
+
+import shutil
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from grader.compare.probing import Failure, Record, Request
+from grader.compare.values import plain
+from grader.grading.sandbox.clean_outputs import Output, safe_outputs
+from grader.grading.sandbox.launch import Launcher
+from grader.grading.sandbox.limits import OUTPUT_BYTES, TimeLimits
+from grader.grading.sandbox.watch import OUT_OF_MEMORY, Stopped, Watched
+
+RESTARTS = 40
+UNFIT = ("not an expression", "not a function", "unfinished", "unknown symbol")
+
+
+@dataclass(frozen=True)
+class Step:
+    source: str
+    only_definitions: bool = False
+    keep: tuple[str, ...] = ()  # the answers to take by name, once it has run
+    holds_answer: bool = False
+
+
+@dataclass
+class Outcome:
+    outputs: list[Output] = field(default_factory=list)
+    cut: bool = False
+    went_on: bool = False  # with its definitions, after a failure
+    retried: bool = False  # at the end, and then it worked
+    stops: dict[int | None, str] = field(default_factory=dict)  # the cause, by statement; None is the whole cell
+
+    @property
+    def errors(self) -> list[Output]:
+        return [output for output in self.outputs if output["output_type"] == "error"]
+
+
+class NoSuchVersion(Exception):
+    pass
+
+
+class Run:
+    """A cell that lacked a name runs again at the end. With `forgiving`, a cell may go on after a failure."""
+
+    def __init__(
+        self, steps: Sequence[Step], files: Mapping[Path, Path], launcher: Launcher, limits: TimeLimits, forgiving: bool
+    ) -> None:
+        self.steps, self.files, self.launcher, self.limits, self.forgiving = steps, files, launcher, limits, forgiving
+        self._stops: list[dict[int | None, str]] = [{} for _ in steps]
+        self._child: Watched | None = None
+        self._spent = 0.0
+        self._restarts = -1
+        self._began = time.monotonic()
+
+    def close(self) -> None:
+        if self._child:
+            self._child.stop_watching()
+            self.launcher.end(self._child.process)
+            shutil.rmtree(self._child.scratch, ignore_errors=True)
+            self._spent += self._child.spent
+            self._child = None
+
+    def cells(self) -> list[Outcome]:
+        """Run every step in a new process, which is then ready for `probe`."""
+        while True:
+            self._start()
+            outcomes = [Outcome(stops=stops) for stops in self._stops]
+            queue = list(range(len(self.steps)))
+            room = OUTPUT_BYTES
+            for turn, place in enumerate(queue):
+                try:
+                    outcome = self._cell(place, room)
+                except Stopped as stop:
+                    known = stop.statement not in self._stops[place] and len(self._stops[place]) < 3
+                    self._stops[place][stop.statement if known else None] = str(stop)
+                    break
+                room -= len(str(outcome.outputs))
+                if turn < len(self.steps):
+                    outcomes[place] = outcome
+                    queue += [place] * any(error["ename"] == "NameError" for error in outcome.errors)
+                elif not outcome.errors:
+                    outcomes[place], outcome.retried = outcome, True
+            else:
+                return outcomes
+
+    def _start(self) -> None:
+        self.close()
+        self._restarts += 1
+        scratch = Path(tempfile.mkdtemp(dir=self.launcher.home))
+        for name, source in self.files.items():
+            (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, scratch / name)
+        given = sum(source.stat().st_size for source in self.files.values())
+        self._child = Watched(self.launcher.start(scratch), scratch, given)
+
+    def _exhausted(self) -> str:
+        if self._restarts > RESTARTS:
+            return f"the notebook passed the limit of {RESTARTS} crashes"
+        if self._spent + (self._child.spent if self._child else 0) > 2 * self.limits.notebook:
+            return f"the notebook passed its time limit of {self.limits.notebook:g} s"
+        if time.monotonic() - self._began > self.limits.notebook_wall:
+            return f"the notebook passed its wall time limit of {self.limits.notebook_wall:g} s"
+        return ""
+
+    def _ask(self, **order: Any) -> dict[str, Any]:
+        assert self._child
+        seconds, limit = self.limits.cell, f"the time limit of {self.limits.cell:g} s for a cell"
+        if self._spent + self._child.spent > self.limits.notebook:
+            # Quick answers that come after slow scratch work still get their turn.
+            seconds, limit = seconds / 10, f"the time limit of {self.limits.notebook:g} s for the notebook"
+        return self._child.ask(order, seconds, self.limits.wall, limit)
+
+    def _cell(self, place: int, room: int) -> Outcome:
+        step, stops = self.steps[place], self._stops[place]
+        if cause := self._exhausted():
+            stops.setdefault(None, cause)
+            return Outcome(stops=stops)
+        reply = self._ask(
+            do="cell",
+            source="" if None in stops else step.source,
+            skip=[statement for statement in stops if statement is not None],
+            only_definitions=step.only_definitions,
+            go_on=self.forgiving,
+            holds_answer=step.holds_answer,
+            keep=step.keep,
+        )
+        outputs, cut = safe_outputs(reply.get("outputs"), room)
+        return Outcome(outputs, cut or bool(reply.get("cut")), bool(reply.get("went_on")), stops=stops)
+
+    def probe(self, version: int, request: Request) -> Record:
+        """Call one version of an answer. Nothing that this prints or stores can reach the cells' outputs."""
+        if self._child is None and not self._exhausted():
+            self.cells()
+        try:
+            if cause := self._exhausted():
+                raise Stopped(cause, None)
+            reply = self._ask(do="answer", version=version, request=vars(request))
+            if "absent" in reply:
+                raise NoSuchVersion
+            return _record(reply, len(request.arguments))
+        except Stopped as stop:
+            self.close()
+            return Record([], Failure("stopped", message=str(stop)))
+
+
+def _record(reply: dict[str, Any], probes: int) -> Record:
+    try:
+        values = [value[:80] if isinstance(value, str) else plain(value) for value in reply["values"]]
+        if not (told := reply["failure"]) and len(values) == probes:
+            return Record(values)
+        failure = Failure(
+            told["kind"], told["name"][:80], told["message"][:600], [f"{s}"[:300] for s in told["lines"][:4]]
+        )
+        if failure.name == "MemoryError":
+            raise Stopped(OUT_OF_MEMORY, None)
+        known = failure.kind in ("not attempted", "raised") or (failure.kind == "unfit" and failure.name in UNFIT)
+        if known and len(values) < probes and isinstance(failure.name, str) and isinstance(failure.message, str):
+            return Record(values, failure)
+    except (KeyError, TypeError):
+        pass
+    raise Stopped("it interfered with the grader", None)

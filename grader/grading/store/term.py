@@ -1,0 +1,170 @@
+"""The record of a term, from which every mark is computed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+from grader.grading.records import Attempt, AttemptResult, Student, digest
+
+
+@dataclass(frozen=True)
+class OutlineCell:
+    """A cell that the gradebook knows."""
+
+    name: str
+    kind: str
+    source: str
+    checksum: str | None
+    locked: bool
+    roles: tuple[str, ...]  # of GradeCell, SolutionCell and TaskCell
+    points: float = 0.0
+
+
+@dataclass(frozen=True)
+class Outline:
+    """An exercise as it was last graded."""
+
+    notebooks: dict[str, tuple[OutlineCell, ...]]
+    kernels: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    @property
+    def max_score(self) -> float:
+        return sum(cell.points for cells in self.notebooks.values() for cell in cells)
+
+
+@dataclass(frozen=True)
+class Policy:
+    due: datetime | None = None  # the last moment that is on time
+    zone: str = ""  # the name of the deadline's zone, where one was given
+    penalty: float = 0.0  # per cent of the maximum, for each day late
+    column: str = ""  # its header in the roster
+    summed_with: tuple[str, ...] = ()  # the exercises that are added up in that column
+    timeout: float = 0.0
+    groups: bool = False  # whether any member's file counts for their group in the roster
+
+
+@dataclass(frozen=True)
+class Extension:
+    days: float = 0.0
+    until: datetime | None = None
+    waived: bool = False
+
+
+@dataclass(frozen=True)
+class HandMark:
+    """Points that the instructor gave for one answer."""
+
+    cell: str  # NOTEBOOK/CELL
+    answer: str  # the digest of the words or the code
+    work: str  # of the attempt in which it was given
+    score: float | None
+    extra_credit: float | None
+    out_of: float  # the question's points at the time; 0 if unknown
+    automatic: float | None  # what the answer earned by itself at the time
+    given_at: float
+
+
+@dataclass(frozen=True)
+class Comment:
+    cell: str
+    answer: str
+    text: str
+    given_at: float
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The instructor's choice among the attempts that had been `seen`, by their work. No `work` is none of them."""
+
+    work: str
+    seen: tuple[str, ...]
+    made_at: float
+    by_nbgrader: bool = False  # the submission was removed there, and comes back if it is graded again
+
+
+@dataclass(frozen=True)
+class Person:
+    """What a roster says of an account."""
+
+    name: str = ""
+    address: str = ""
+    ids: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Exported:
+    """A mark as it was last written out, with enough to tell why it has changed."""
+
+    student: str
+    score: float | None
+    max_score: float = 0.0
+    basis: dict[str, str] = field(default_factory=dict)  # a digest for each possible cause
+    standing: float = 0.0  # the score, or a higher one from before it was flagged
+
+
+@dataclass(frozen=True)
+class OutFolder:
+    """What an out folder shows."""
+
+    pairs: tuple[tuple[str, str], ...] | None = None  # of account and exercise; None for the whole course
+    latest: tuple[str, ...] = ()  # the exercises of the last download that was graded into it
+    passed_over: dict[str, str] = field(default_factory=dict)  # a remark for each file, by origin
+    roster: str = ""
+    roster_digest: str = ""
+    worksheet_for: tuple[str, ...] = ()  # the exercises that a Moodle worksheet is for
+    matches: dict[str, str] = field(default_factory=dict)
+    used_at: float = 0.0
+
+
+Key = tuple[str, str, str]
+
+
+@dataclass
+class Term:
+    """Every table is keyed by whose it is, the exercise, and what else tells its rows apart. Unused parts are empty."""
+
+    attempts: dict[Key, Attempt] = field(default_factory=dict)  # account, exercise, a digest
+    results: dict[Key, AttemptResult] = field(default_factory=dict)  # content, exercise, notebook
+    outlines: dict[Key, Outline] = field(default_factory=dict)  # exercise
+    # Policy
+    policies: dict[Key, Policy] = field(default_factory=dict)  # exercise
+    extensions: dict[Key, Extension] = field(default_factory=dict)  # account, exercise, "moodle" or nothing
+    # From rosters
+    people: dict[Key, Person] = field(default_factory=dict)  # account
+    groups: dict[Key, tuple[Student, ...]] = field(default_factory=dict)  # the group's account, exercise
+    worksheets: dict[Key, tuple[str, ...]] = field(default_factory=dict)  # a worksheet's digest: its exercises
+    # Decisions
+    hand_marks: dict[Key, HandMark] = field(default_factory=dict)  # account, exercise, cell and answer
+    comments: dict[Key, Comment] = field(default_factory=dict)  # account, exercise, cell
+    penalties: dict[Key, float] = field(default_factory=dict)  # account, exercise, work: points, set in nbgrader
+    choices: dict[Key, Choice] = field(default_factory=dict)  # account, exercise, notebook
+    settled: dict[Key, float] = field(default_factory=dict)  # account, flag: when
+    # Views
+    folders: dict[Key, OutFolder] = field(default_factory=dict)  # path
+    exported: dict[Key, Exported] = field(default_factory=dict)  # account, exercise, path or nothing
+
+    def add_attempts(self, attempts: Iterable[Attempt]) -> None:
+        """One that is already kept stays as it is, but for a later date. So order and repetition do not matter."""
+        for attempt in attempts:
+            receipt = attempt.receipt
+            said = receipt.origin, str(receipt.submitted_at), receipt.late, receipt.number, receipt.draft
+            name = digest(said, attempt.notebook, attempt.content, attempt.delivery, attempt.stray_in)
+            old = self.attempts.get(key := (attempt.account, attempt.exercise, name))
+            if old is None or old.saved_at < attempt.saved_at:
+                self.attempts[key] = attempt
+
+    def result_of(self, attempt: Attempt) -> AttemptResult | None:
+        return self.results.get(attempt.result_key)
+
+    def outline(self, exercise: str) -> Outline:
+        return self.outlines.get(("", exercise, "")) or Outline({})
+
+    def policy(self, exercise: str) -> Policy:
+        return self.policies.get(("", exercise, "")) or Policy()
+
+    def set_policy(self, exercise: str, **changes: Any) -> None:
+        self.policies["", exercise, ""] = replace(self.policy(exercise), **changes)
+
+    def add_hand_mark(self, account: str, exercise: str, mark: HandMark) -> None:
+        self.hand_marks[account, exercise, f"{mark.cell} {mark.answer or mark.work}"] = mark

@@ -1,0 +1,60 @@
+"""What was last written into nbgrader's tables. Anything there that differs from it is the instructor's doing.
+
+It is kept in the gradebook itself, so that it stays true of a gradebook that is lost or restored from a backup.
+"""
+
+from dataclasses import dataclass, field
+from sqlite3 import Connection
+
+import msgspec
+
+from grader.grading.records import Attempt, AttemptResult, digest
+from grader.grading.store.nbgrader_tables import Submitted
+from grader.grading.store.term import Outline
+
+
+@dataclass(frozen=True)
+class Shown:
+    """The notebook that the formgrader shows."""
+
+    work: str
+    content: str
+    graded_with: str
+    answers: dict[str, str]  # digests, by NOTEBOOK/CELL
+
+
+@dataclass(frozen=True)
+class Written:
+    """For a submission. The row with no student is the exercise's, and has its due date as the timestamp."""
+
+    values: Submitted = field(default_factory=Submitted)
+    account: str = ""
+    notebooks: dict[str, Shown] = field(default_factory=dict)
+    name: str = ""
+    outline: str = ""  # a digest
+
+
+_DECODER = msgspec.json.Decoder(Written)
+
+
+def shown_of(attempt: Attempt, result: AttemptResult | None) -> Shown:
+    result = result or AttemptResult(())
+    graded_with = digest(result.exercise_digest, result.engine_digest, result.conditions, result.graded_at)
+    return Shown(attempt.work, attempt.content, graded_with, {each.cell: each.answer for each in result.questions})
+
+
+def outline_digest(outline: Outline) -> str:
+    return digest(msgspec.json.encode(outline, order="sorted"))
+
+
+def read_written(db: Connection, student: str = "") -> dict[tuple[str, str], Written]:
+    where, values = ("WHERE student IN ('', ?)", [student]) if student else ("", [])
+    rows = db.execute(f"SELECT student, exercise, value FROM grader_written {where}", values)
+    return {(student, exercise): _DECODER.decode(value) for student, exercise, value in rows}
+
+
+def save_written(db: Connection, student: str, exercise: str, written: Written | None) -> None:
+    db.execute("DELETE FROM grader_written WHERE student = ? AND exercise = ?", [student, exercise])
+    if written:
+        value = msgspec.json.encode(written).decode()
+        db.execute("INSERT INTO grader_written VALUES (?, ?, ?)", [student, exercise, value])
