@@ -1,5 +1,6 @@
 """Lets a benchmark reach the course as the tests do, and choose exercises by the start of their names."""
 
+import compileall
 import sys
 import time
 from collections.abc import Callable
@@ -9,6 +10,9 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import checkout
 import teaching
+
+# As pip does when it installs a package, and has done for nbgrader.
+compileall.compile_dir(checkout.ROOT / "grader", quiet=1)
 
 __all__ = ["CHOSEN", "checkout", "seconds", "teaching"]
 

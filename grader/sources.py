@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from functools import lru_cache
 
 _CHECK = re.compile(r"""^[^#\n]{0,80}\bgrader\.check\(\s*["'](\w+)["']""", re.M)
 _DEFINITION = re.compile(r"^(?:def +(\w+) *\(|(\w+(?: *, *\w+)*) *=(?!=))", re.M)
@@ -12,10 +13,13 @@ def text_digest(source: str) -> str:
     return hashlib.sha256(" ".join(source.split()).encode(errors="replace")).hexdigest()[:16]
 
 
-def checked_in(source: str) -> list[str]:
-    return _CHECK.findall(source)
+@lru_cache(maxsize=256)
+def checked_in(source: str) -> tuple[str, ...]:
+    return tuple(_CHECK.findall(source))
 
 
-def defined_in(source: str) -> list[str]:
+@lru_cache(maxsize=256)
+def defined_in(source: str) -> tuple[str, ...]:
     """The names that a cell defines or assigns at its top level."""
-    return [name.strip() for function, names in _DEFINITION.findall(source) for name in (function or names).split(",")]
+    found = _DEFINITION.findall(source)
+    return tuple(name.strip() for function, names in found for name in (function or names).split(","))

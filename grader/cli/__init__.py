@@ -1,11 +1,21 @@
 """The `grader` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
+import gc
 import sys
 from collections.abc import Sequence
 
 from grader.cli import authors, grading, start
 from grader.cli.parser import Commands, Parser
 from grader.errors import UserError
+
+
+def run() -> int:
+    """The command in a process of its own. Looking for garbage among the libraries would take a second of each run."""
+    gc.set_threshold(200_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -111,6 +111,11 @@ def published(course):
     }
 
 
+def dump(path):
+    with closing(sqlite3.connect(path)) as db:
+        return list(db.iterdump())
+
+
 def export_all(course):
     for out in OUTS:
         grader(course, "export", "--out", out)
@@ -126,9 +131,7 @@ def test_it_opens_with_the_same_marks_and_keeps_them_when_it_is_graded_again(cou
     assert "Well argued." in (course / "week1/feedback/ada.html").read_text()
     assert rows(course / "week1/changes.csv") == []
     (course / "copy.db").write_bytes(gradebook)
-    with closing(sqlite3.connect(course / "copy.db")) as old:
-        with closing(sqlite3.connect(course / ".grader/backup-0.1.0/gradebook.db")) as backup:
-            assert list(backup.iterdump()) == list(old.iterdump())
+    assert dump(course / ".grader/backup-0.1.0/gradebook.db") == dump(course / "copy.db")
 
     assert "upgraded" not in grader(course, "export", "--out", "again").stdout
     assert [(row["student"], row["old"], row["new"]) for row in rows(course / "again/changes.csv")] == [

@@ -1,14 +1,15 @@
 """Digests of a student's own words and code. A mark given by hand holds for as long as its answer's digest does."""
 
-import ast
+import re
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import dropwhile, takewhile
 
-from grader.grading.notebook.cell_contents import parsed
+from grader.grading.notebook.cell_contents import LONGEST
 from grader.grading.notebook.plan_cells import PlannedCell
 from grader.grading.records import digest
 from grader.sources import defined_in, text_digest
+
+_COMMENT = re.compile(r"""("[^"\n]*"|'[^'\n]*')|#.*""")  # or a string, which is kept
 
 
 def prose_elsewhere(answer: PlannedCell, cells: Sequence[PlannedCell]) -> list[PlannedCell]:
@@ -29,7 +30,7 @@ def words_digest(answer: PlannedCell, cells: Sequence[PlannedCell]) -> str:
 
 
 def code_digest(check: PlannedCell, cells: Sequence[PlannedCell], by_name: bool) -> str:
-    """Of the code that a check or a test cell judges, without its comments and spacing."""
+    """Of the code that a check or a test cell judges, without its comments and empty lines."""
     assert check.part
     name = check.part.grade_id
     if by_name:
@@ -51,8 +52,6 @@ def _is_answer(cell: PlannedCell) -> bool:
     return bool(cell.part and cell.part.is_answer)
 
 
-def _bare(source: str) -> str:
-    with suppress(RecursionError, ValueError):
-        if statements := parsed(source):
-            return "\n".join(map(ast.unparse, statements))
-    return source.strip()
+def _bare(source: str) -> list[str]:
+    lines = (line.rstrip() for line in _COMMENT.sub(r"\1", source[:LONGEST]).splitlines())
+    return [*filter(None, lines), source[LONGEST:]]

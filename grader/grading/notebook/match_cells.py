@@ -72,7 +72,7 @@ def _reused(cell: Cell, part: ReleaseCell) -> bool:
 
 
 def _names_of(part: ReleaseCell, answers: Sequence[str]) -> list[str]:
-    names = defined_in(part.source) if part.is_answer and part.kind == "code" else []
+    names = defined_in(part.source) if part.is_answer and part.kind == "code" else ()
     return [name for name in names if name in answers or not answers]
 
 

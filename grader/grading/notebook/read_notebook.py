@@ -93,7 +93,7 @@ def content_of(path: Path) -> bytes:
 def parse_notebook(content: bytes) -> Notebook:
     try:
         text = content.decode(json.detect_encoding(content), errors="replace")
-        if sum(map(text.count, ",[{")) > JSON_VALUES and _TOO_MANY_VALUES.match(text):
+        if len(text) > JSON_VALUES and _TOO_MANY_VALUES.match(text):
             raise Unreadable(f"The file is past the limit of {JSON_VALUES:,} JSON values.")
         data = json.loads(text, strict=False)
     except (ValueError, RecursionError) as error:

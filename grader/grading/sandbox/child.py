@@ -3,6 +3,7 @@
 Nothing here is trusted: a student's code can change all of it, and gains no more than by returning other numbers.
 """
 
+import gc
 import json
 import os
 import random
@@ -124,4 +125,5 @@ def main() -> None:
     orders, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     shell = new_shell(str(Path.cwd()))
     detach_standard_streams()
+    gc.enable()
     serve(shell, Path.cwd(), orders, replies)

@@ -35,6 +35,8 @@ axes.set(xlabel="x", ylabel="y", title="z")
 axes.legend()
 formula
 """
+# Python rewrites code that has run several times into a faster form, which each child would otherwise do for itself.
+WARM_UPS = 3
 
 
 def main() -> None:
@@ -42,11 +44,13 @@ def main() -> None:
     try:
         control = socket.socket(fileno=int(sys.argv[1]))
         shell = new_shell(str(home))
-        shell.run(WARM_UP, Rules())
-        shell.reset()
+        for _ in range(WARM_UPS):
+            shell.run(WARM_UP, Rules())
+            shell.reset()
         sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
         guards = Guards(map(Path, sys.argv[2:]))
         gc.freeze()  # a collection in a child would otherwise copy every page that holds an object
+        gc.enable()
         with suppress(ConnectionError):
             _obey(control, shell, guards)
     finally:

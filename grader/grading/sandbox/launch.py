@@ -42,8 +42,9 @@ class Process:
 
 def _python(module: str, *arguments: object) -> list[str]:
     # The package is named by its place, as it may be neither installed nor in the working directory.
+    # Garbage collection only slows the imports down. `main` turns it on again.
     home = str(PACKAGE.parent)
-    start = f"import sys; sys.path.append({home!r}); import grader; sys.path.pop()\n"
+    start = f"import gc, sys; gc.disable(); sys.path.append({home!r}); import grader; sys.path.pop()\n"
     return [sys.executable, "-P", "-c", f"{start}from {__package__}.{module} import main; main()", *map(str, arguments)]
 
 
@@ -51,6 +52,7 @@ def _environment() -> dict[str, str]:
     """Without the instructor's tokens and passwords."""
     one_thread = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
     fixed = {"NBGRADER_EXECUTION": "autograde", "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "MALLOC_ARENA_MAX": "1"}
+    fixed["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"  # fewer page faults when a figure is drawn
     return {name: value for name, value in os.environ.items() if name.startswith(PASSED_ON)} | one_thread | fixed
 
 

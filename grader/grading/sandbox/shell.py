@@ -129,7 +129,8 @@ class Shell(InteractiveShell):
             elif failed and not rules.go_on:
                 break
             elif self._is_run(node, rules, failed, may_rebind):
-                rules.announce(place)
+                if place:  # the first is taken for granted, which spares most cells a message
+                    rules.announce(place)
                 self.went_on |= failed
                 shown = interactivity if node is nodelist[-1] else "none"
                 if await super().run_ast_nodes([node], cell_name, shown, **options):

@@ -20,7 +20,7 @@ OUT_OF_MEMORY = f"it passed the memory limit of {MEMORY_BYTES // MB} MB"
 
 
 class Stopped(Exception):
-    """The process is of no more use. `statement` is the one of the cell that was running, if that is known."""
+    """The process is of no more use. `statement` is the one of the cell that was running."""
 
     def __init__(self, cause: str, statement: int | None) -> None:
         super().__init__(cause)
@@ -42,7 +42,7 @@ class Watched:
         """`limit` says in words which limit `seconds` is."""
         by_wall = f"it passed the wall time limit of {wall:g} s"
         self._deadlines = (self.spent + seconds, time.monotonic() + wall, f"it passed {limit}", by_wall)
-        statement = None
+        statement = 0
         try:
             self.process.orders.write(json.dumps(order).encode() + b"\n")
             self.process.orders.flush()

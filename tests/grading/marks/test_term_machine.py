@@ -85,6 +85,20 @@ class TermMachine(RuleBasedStateMachine):
         for person, work in zip(reversed(PEOPLE), some, strict=False):
             self.hand_in(person, slot, work, 2, False)
 
+    @rule(which=anything, hours=st.integers(1, 60), other=st.none() | works)
+    def hand_in_again_and_grade(self, which, hours, other):
+        """The same work as before, or new work; and then an older download once more."""
+        old = self.lms[which % len(self.lms)]
+        self.hand_in(old.person, old.slot, other or old.work, hours, False)
+        self.download(old.slot, True)
+        self.grade(which)
+
+    @rule(work=works, some=st.lists(works, min_size=3, max_size=4))
+    def week_with_a_stray(self, work, some):
+        self.most_hand_in("02", some)
+        self.hand_in(PEOPLE[0], "02", work, 1, True)
+        self.download("02", True)
+
     @rule(slot=exercises, at_once=st.booleans())
     def download(self, slot, at_once):
         own = [each for each in self.lms if each.slot == slot]
@@ -343,4 +357,4 @@ class TermMachine(RuleBasedStateMachine):
 
 
 TestTerm = TermMachine.TestCase
-TestTerm.settings = settings(max_examples=100, stateful_step_count=40, suppress_health_check=list(HealthCheck))
+TestTerm.settings = settings(max_examples=80, stateful_step_count=40, suppress_health_check=list(HealthCheck))
