@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import Literal
 
 Status = Literal["graded", "repaired", "unreadable", "ungraded", "missing"]
@@ -162,7 +163,7 @@ class Mark:
     comments: dict[str, str] = field(default_factory=dict)  # by NOTEBOOK/CELL
     earlier_score: float = 0.0  # of a better attempt, while that is flagged
 
-    @property
+    @cached_property
     def points(self) -> float | None:
         """Given so far, before any penalty. None where nothing could be graded."""
         return sum(q.score or 0.0 for q in self.questions) if self.status in ("graded", "repaired") else None

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta, timezone
+from functools import lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import dateutil.parser
@@ -52,6 +53,7 @@ def in_zone(moment: datetime, policy: Policy) -> datetime:
     return moment.replace(tzinfo=_due(policy).tzinfo)
 
 
+@lru_cache(maxsize=64)
 def _due(policy: Policy) -> datetime:
     """With the zone's changes of the clocks, which the stored offset lacks."""
     assert policy.due

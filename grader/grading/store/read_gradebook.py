@@ -6,7 +6,7 @@ from functools import cache, partial
 from sqlite3 import Connection
 
 from grader.grading.marks.decisions import set_extension
-from grader.grading.marks.identify_students import ON_ROSTER
+from grader.grading.marks.identify_students import ON_ROSTER, identify_students
 from grader.grading.marks.student_record import student_records
 from grader.grading.store import nbgrader_tables
 from grader.grading.store.adopt import Adopter
@@ -29,6 +29,7 @@ def read_gradebook(
     _read_due_dates(db, term, written)
     submissions = nbgrader_tables.read_submissions(db, student)
     assignment = cache(partial(Assignment, db))
+    members = cache(lambda: {each: member for member in identify_students(term) for each in member.accounts})
     contents = {"", *(attempt.content for attempt in term.attempts.values())}
     for pair, now in submissions.items():
         old = written.get(pair) or Written(account=ON_ROSTER + pair[0])
@@ -37,6 +38,9 @@ def read_gradebook(
             old = adopter.adopt(*pair, now, replacing=old if is_ours else None)
         if now != old.values:
             _read_edits(term, pair[1], old, now, assignment(pair[1]))
+        if now.extension != old.values.extension:
+            accounts = members()[old.account].accounts if old.account in members() else [old.account]
+            set_extension(term, accounts, pair[1], Extension(days=now.extension / 86400))
         written[pair] = replace(old, values=now)
     _read_removals(term, {pair: written.pop(pair) for pair in before if pair[0] and pair not in submissions})
     for pair in before.keys() | written.keys():
@@ -78,9 +82,6 @@ def _read_edits(term: Term, exercise: str, old: Written, now: Submitted, assignm
     for cell in assignment.commented:
         if (text := now.comments.get(cell, "")) != was.comments.get(cell, ""):
             term.comments[account, exercise, cell] = Comment(cell, answers.get(cell, ""), text, moment)
-    if now.extension != was.extension:
-        accounts = next((m.accounts for m, _ in student_records(term) if account in m.accounts), [account])
-        set_extension(term, accounts, exercise, Extension(days=now.extension / 86400))
     if now.penalty != was.penalty:
         for shown in old.notebooks.values():
             term.penalties.pop((account, exercise, shown.work), None)

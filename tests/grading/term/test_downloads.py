@@ -80,6 +80,13 @@ def test_a_blank_notebook_after_a_full_one_counts_and_is_flagged_in_either_order
             assert "less than an earlier one" in mark["note"]
 
 
+def test_with_no_record_the_files_dates_decide_also_for_work_that_comes_back(you):
+    first, second, third = (you.download({"ada/x.ipynb": notebook}) for notebook in (FULL, NINE, FULL))
+    for download in (third, second, first):
+        you.grade(download)
+        assert you.column("score") == {"ada": "11"}
+
+
 def test_a_late_resubmission_that_earns_less_after_its_penalty_is_not_uploaded(you):
     roster = "id,mark\nada,\n"
     you.grade({blackboard("ada", 1): without_essays(NINE, FIRST), blackboard("ada", 5): ELEVEN}, DUE, roster)
