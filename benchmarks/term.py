@@ -35,13 +35,8 @@ def make_term(course: Path, size: int) -> None:
 
 
 if __name__ == "__main__":
-    print(
-        "| students | "
-        + " | ".join(f"`{command}`, s" for command in COMMANDS)
-        + " |\n|--:"
-        + "|--:" * len(COMMANDS)
-        + "|"
-    )
+    print(f"| students | {' | '.join(f'`{command}`, s' for command in COMMANDS)} |")
+    print("|--:" * (1 + len(COMMANDS)) + "|")
     for size in (100, 1000):
         with tempfile.TemporaryDirectory() as temporary:
             make_term(course := Path(temporary), size)

@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from grader.course import Course
 from grader.errors import UserError
-from grader.grading.build_scheme import Schemes
+from grader.grading.build_scheme import Schemes, outline_of
 from grader.grading.export.export_marks import export_marks
 from grader.grading.export.options import ExportOptions
 from grader.grading.export.out_folder import open_out_folder
@@ -42,6 +42,9 @@ def grade_download(course: Course, launcher: Launcher, request: GradeOptions, op
         out = open_out_folder(course, term, options, download)
         exercises = download.exercises if download else options.exercises or out.record.latest
         yield from map(sentence, set_late_rule_of_download(term, options.late_rule, exercises))
+        for name in download.exercises if download else ():
+            if not term.outline(name).notebooks:  # even if no file can be graded, its marks have a maximum
+                term.outlines["", name, ""] = outline_of(schemes[name])
         store.save()
 
         # 2. Grade each attempt whose result is out of date.

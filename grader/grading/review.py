@@ -93,7 +93,7 @@ def _unknown(members: Sequence[Member], text: str) -> UserError:
 
 
 def _open_flags(marks: Sequence[Mark]) -> Iterator[str]:
-    seen = set()
+    seen, first = set(), None
     for mark in marks:
         # A stray is flagged under two exercises, and listed once.
         if flags := [flag for flag in mark.flags if (mark.student.id, flag.id) not in seen]:
@@ -102,14 +102,17 @@ def _open_flags(marks: Sequence[Mark]) -> Iterator[str]:
                 seen.add((mark.student.id, flag.id))
                 yield f"  [{flag.id}] {sentence(flag)}"
                 yield f"           {advice(flag)}"
+                first = first or (mark, flag)
             yield ""
-    if not seen:
+    if not first:
         yield "No flag is open."
         return
-    yield f"{counted(len(seen), 'open flag')}. To act on one:"
-    yield "  grader review STUDENT [EXERCISE]               shows the student's attempts"
-    yield "  grader review STUDENT [EXERCISE] --settle [ID] accepts the mark as it is"
-    yield "  grader review STUDENT EXERCISE --attempt N     makes that attempt count"
+    mark, flag = first
+    command = shlex.join(["grader", "review", mark.student.id, *filter(None, [mark.exercise])])
+    yield f"{counted(len(seen), 'open flag')}. For the first, you can run:"
+    yield f"  {command}                  to see the attempts"
+    yield f"  {command} --settle {flag.id}  to accept the mark as it is"
+    yield f"  {command} --attempt N      to make that attempt count"
 
 
 def _score(mark: Mark) -> str:

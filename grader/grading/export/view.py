@@ -60,7 +60,7 @@ def view_of(term: Term, marks: Sequence[Mark], out: Out, choices: Sequence[str])
     people = {mark.student.id: mark.student for mark in listed}
     view.remarks += _remarks(people, matches, anonymous, canvas_groups)
     if not anonymous:
-        notes = (Note("nothing handed in"), *[Note("canvas group")] * bool(canvas_groups))
+        notes = (Note("canvas group" if canvas_groups else "nothing handed in"),)
         _add_missing(view, term, marks, roster, matches, list(view.columns) or exercises, notes)
     return view
 

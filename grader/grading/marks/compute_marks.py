@@ -90,12 +90,14 @@ def _ungraded(record: StudentRecord, strays: Sequence[Attempt]) -> Iterator[Mark
         attempt, late = last.attempt, record.lateness_of(last)
         status: Status = "unreadable" if attempt.fault else "ungraded"
         flag = Flag(status, {"cause": attempt.fault}, f"{record.exercise} {attempt.work}")
-        mark = _mark(record, status, attempt, [flag, *flags])
-        notes = mark.notes if flag in mark.flags else (Note(status, flag.facts),)
-        yield replace(mark, notes=notes, handed_in_at=late.handed_in_at, late=late.words)
+        flags.insert(0, flag)
+        mark = replace(_mark(record, status, attempt, flags), handed_in_at=late.handed_in_at, late=late.words)
     elif strays:
         mark = _mark(record, "missing", strays[0], flags)
-        yield replace(mark, receipt=replace(mark.receipt, submitted_at=None))
+    else:
+        return
+    # A flag that has been settled still says why there is no score.
+    yield replace(mark, notes=tuple(Note(flag.kind, flag.facts) for flag in flags if flag.id in record.settled))
 
 
 def _mark(record: StudentRecord, status: Status, attempt: Attempt, notes: Sequence[Note]) -> Mark:
@@ -143,14 +145,14 @@ def _better_attempts(record: StudentRecord, notebook: str, chosen: Version) -> I
         v for v in undecided(record.versions[notebook], choice) if v.result and not v.is_stray and v is not chosen
     ]
     losses = [(*_loss(record, chosen, other), other.attempt.receipt.origin) for other in others]
-    loss, score, file = max(losses, default=(0, 0, ""))
+    loss, score, is_sure, file = max(losses, default=(0, 0, True, ""))
     if loss > 1e-9:
-        facts = {"points": f"{round(loss, 2):g}", "file": file}
+        facts = {"points": f"{'' if is_sure else 'up to '}{round(loss, 2):g}", "file": file}
         yield Flag("earns less", facts, f"{record.exercise} {chosen.work}"), score
 
 
-def _loss(record: StudentRecord, chosen: Version, other: Version) -> tuple[float, float]:
-    """How much more the other earns after penalties, and its score so far.
+def _loss(record: StudentRecord, chosen: Version, other: Version) -> tuple[float, float, bool]:
+    """How much more the other earns after penalties, its score so far, and whether all of both is marked.
 
     A written answer that is not yet marked is taken to earn the same in both, unless it has gone blank.
     """
@@ -164,4 +166,5 @@ def _loss(record: StudentRecord, chosen: Version, other: Version) -> tuple[float
             so_far += old.score or 0
     ours += sum(question.score or 0 for question in now.values())
     deduction = record.deduction_of(other)
-    return max(0, theirs - deduction) - max(0, ours - record.deduction_of(chosen)), max(0, so_far - deduction)
+    is_sure = all(each.score is not None for version in (chosen, other) for each in record.questions_of(version))
+    return max(0, theirs - deduction) - max(0, ours - record.deduction_of(chosen)), max(0, so_far - deduction), is_sure

@@ -10,7 +10,7 @@ from grader.grading.notebook.plan_cells import PlannedCell
 from grader.grading.notebook.read_notebook import Notebook
 from grader.grading.records import Flag, Note, QuestionResult
 from grader.grading.sandbox.clean_outputs import printable
-from grader.grading.sandbox.run import Outcome
+from grader.grading.sandbox.run import CellOutcome
 from grader.sources import defined_in
 
 # Exceptions that say more about where the code ran than about the code, and the kind of flag for each.
@@ -28,7 +28,7 @@ ENVIRONMENT_ERRORS = {
     "EOFError": "waits for input",
 }
 
-Ran = list[tuple[PlannedCell, Outcome]]
+Ran = list[tuple[PlannedCell, CellOutcome]]
 
 
 def repairs_in(ran: Ran) -> Iterator[Note]:

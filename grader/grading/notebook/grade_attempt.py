@@ -18,7 +18,7 @@ from grader.grading.records import AttemptResult, Flag, Note, QuestionResult
 from grader.grading.sandbox.clean_outputs import printable
 from grader.grading.sandbox.launch import Launcher
 from grader.grading.sandbox.limits import TimeLimits
-from grader.grading.sandbox.run import Outcome, Run
+from grader.grading.sandbox.run import CellOutcome, Run
 from grader.sources import defined_in
 
 
@@ -42,7 +42,7 @@ def grade_attempt(
     stored, results = [], []
     flags: list[Flag] = []
     for number, cell in enumerate(cell for cell in plan.cells if cell.shown):
-        stored.append(stored_cell(cell, outputs_of(outcomes.get(id(cell), Outcome())), release, number))
+        stored.append(stored_cell(cell, outputs_of(outcomes.get(id(cell), CellOutcome())), release, number))
         if not (cell.part and cell.part.has_points):
             continue
         name = cell.part.grade_id

@@ -7,11 +7,11 @@ from grader.compare.verdict import Verdict
 from grader.grading.notebook.plan_cells import PlannedCell
 from grader.grading.notebook.scheme import Release
 from grader.grading.sandbox.clean_outputs import PICTURES, Output, error_output, inert, printable, safe_data
-from grader.grading.sandbox.run import Outcome
+from grader.grading.sandbox.run import CellOutcome
 from grader.student.cards import VerdictCard
 
 
-def outputs_of(outcome: Outcome) -> list[Output]:
+def outputs_of(outcome: CellOutcome) -> list[Output]:
     return [*outcome.outputs, *(error_output("Stopped", cause) for cause in outcome.stops.values())]
 
 

@@ -49,18 +49,22 @@ def match_cells(cells: Sequence[Cell], parts: Sequence[ReleaseCell], answers: Se
 
     by(lambda cell: [cell.grade_id], lambda part: [part.grade_id], True)
     # Tools that renumber cells give short ids, which mean nothing.
-    by(lambda cell: [cell.id] * (len(cell.id) > 6), lambda part: [part.id], True)
+    by(lambda cell: [cell.id] if len(cell.id) > 6 else [], lambda part: [part.id], True)
     for index, place in enumerate(places):
         if place is not None and places.count(place) > 1 and _reused(cells[index], parts[place]):
             places[index] = None
     by(lambda cell: [cell.source.strip()], lambda part: [part.source.strip()], True)
     by(
-        lambda cell: checked_in(cell.source) * (cell.kind == "code"),
-        lambda part: checked_in(part.source) * part.is_locked,
+        lambda cell: checked_in(cell.source) if cell.kind == "code" else (),
+        lambda part: checked_in(part.source) if part.is_locked else (),
         False,
     )
-    by(lambda cell: defined_in(cell.source) * (cell.kind == "code"), lambda part: _names_of(part, answers), False)
-    by(lambda cell: defined_in(as_code(cell)) * is_program(cell), lambda part: _names_of(part, answers), False)
+    by(
+        lambda cell: defined_in(cell.source) if cell.kind == "code" else (),
+        lambda part: _names_of(part, answers),
+        False,
+    )
+    by(lambda cell: defined_in(as_code(cell)) if is_program(cell) else (), lambda part: _names_of(part, answers), False)
     _by_likeness(cells, parts, places)
     _by_position(cells, parts, places, answers)
     return places

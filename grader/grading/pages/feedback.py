@@ -68,7 +68,7 @@ def _notice(mark: Mark) -> str:
     """A flag is for the instructor and may voice a suspicion, so a student is told only facts about their files."""
     said = []
     if mark.status == "missing":
-        strays = [flag.facts["exercise"] for flag in mark.flags if flag.kind == "stray"]
+        strays = [note.facts["exercise"] for note in (*mark.flags, *mark.notes) if note.kind == "stray"]
         said.append(f"The notebook that you handed in is {strays[0]}." if strays else "Nothing was handed in.")
     elif mark.status == "unreadable":
         causes = [sentence(note) for note in (*mark.flags, *mark.notes) if note.kind == "unreadable"]

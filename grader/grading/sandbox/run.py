@@ -28,7 +28,7 @@ class Step:
 
 
 @dataclass
-class Outcome:
+class CellOutcome:
     outputs: list[Output] = field(default_factory=list)
     cut: bool = False
     went_on: bool = False  # with its definitions, after a failure
@@ -65,11 +65,11 @@ class Run:
             self._spent += self._child.spent
             self._child = None
 
-    def cells(self) -> list[Outcome]:
+    def cells(self) -> list[CellOutcome]:
         """Run every step in a new process, which is then ready for `probe`."""
         while True:
             self._start()
-            outcomes = [Outcome(stops=stops) for stops in self._stops]
+            outcomes = [CellOutcome(stops=stops) for stops in self._stops]
             queue = list(range(len(self.steps)))
             room = OUTPUT_BYTES
             for turn, place in enumerate(queue):
@@ -82,7 +82,8 @@ class Run:
                 room -= len(str(outcome.outputs))
                 if turn < len(self.steps):
                     outcomes[place] = outcome
-                    queue += [place] * any(error["ename"] == "NameError" for error in outcome.errors)
+                    if any(error["ename"] == "NameError" for error in outcome.errors):
+                        queue.append(place)
                 elif not outcome.errors:
                     outcomes[place], outcome.retried = outcome, True
             else:
@@ -115,11 +116,11 @@ class Run:
             seconds, limit = seconds / 10, f"the time limit of {self.limits.notebook:g} s for the notebook"
         return self._child.ask(order, seconds, self.limits.wall, limit)
 
-    def _cell(self, place: int, room: int) -> Outcome:
+    def _cell(self, place: int, room: int) -> CellOutcome:
         step, stops = self.steps[place], self._stops[place]
         if cause := self._exhausted():
             stops.setdefault(None, cause)
-            return Outcome(stops=stops)
+            return CellOutcome(stops=stops)
         reply = self._ask(
             do="cell",
             source="" if None in stops else step.source,
@@ -130,7 +131,7 @@ class Run:
             keep=step.keep,
         )
         outputs, cut = safe_outputs(reply.get("outputs"), room)
-        return Outcome(outputs, cut or bool(reply.get("cut")), bool(reply.get("went_on")), stops=stops)
+        return CellOutcome(outputs, cut or bool(reply.get("cut")), bool(reply.get("went_on")), stops=stops)
 
     def probe(self, version: int, request: Request) -> Record:
         """Call one version of an answer. Nothing that this prints or stores can reach the cells' outputs."""

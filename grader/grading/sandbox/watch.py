@@ -88,5 +88,6 @@ class Watched:
             with suppress(OSError), os.scandir(folders.pop()) as entries:
                 for entry in entries:
                     count, size = count + 1, size + entry.stat(follow_symlinks=False).st_size
-                    folders += [entry.path] * entry.is_dir(follow_symlinks=False)
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
         return count > SCRATCH_FILES or size > self.given + SCRATCH_BYTES

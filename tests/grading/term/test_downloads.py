@@ -242,6 +242,14 @@ def test_a_pdf_is_named_in_the_feedback_and_the_flag_goes_when_the_notebook_come
     assert you.changes()[0][:4] == ("ada", FIRST, "", "11")
 
 
+def test_an_exercise_with_nothing_readable_still_has_its_maximum(you):
+    you.grade({blackboard("ada", 1): b"%PDF-1.7"}, "--exercise 01")
+    you.run("review ada --settle")
+    you.run("export")
+    mark = you.mark("ada")
+    assert (mark["max_score"], mark["needs_look"], mark["note"]) == ("14", "", "The file is a PDF, not a notebook.")
+
+
 def test_the_download_is_not_needed_again(you):
     hand_in(you.root / "submitted/ada" / FIRST, as_bytes(with_cell(NINE, "from mine import best_cutoff", at=99)))
     source = "import numpy as np\n" + cell_named(FULL, "best_cutoff-answer").source
