@@ -68,6 +68,23 @@ def test_nbgraders_own_cycle_works_on_the_engine(tmp_path):
     assert "3 unchanged" in grader(course, "grade", "submitted").stdout
 
 
+@pytest.mark.parametrize(("method", "late"), [("none", 9.6), ("zero", 0)])
+def test_nbgraders_autograde_has_the_courses_penalty_or_its_own(tmp_path, method, late):
+    course = new_course(tmp_path, FIRST)
+    with (course / "nbgrader_config.py").open("a") as config:
+        config.write(f"c.LateSubmissionPlugin.penalty_method = {method!r}\n")
+    for student, day in (("early", 1), ("late", 3)):
+        hand_in(course / "submitted" / student / FIRST, answered())
+        (course / "submitted" / student / FIRST / "timestamp.txt").write_text(f"2026-03-0{day} 12:00:00 UTC")
+    grader(course, "grade", "submitted", "--due", "2026-03-02 17:00 Z", "--late-penalty", 10, "--no-feedback")
+    run(course, "nbgrader", "autograde", FIRST, "--force")
+    run(course, "nbgrader", "export")
+    grader(course, "export", "--no-feedback")
+    expected = pytest.approx({"early": 11, "late": late})
+    assert {row["student_id"]: float(row["score"]) for row in rows(course / "grades.csv")} == expected
+    assert {student: float(row["score"]) for student, row in marks(course).items()} == expected
+
+
 def test_on_honest_submissions_the_marks_are_those_of_the_stock_executor(tmp_path):
     ours, stock = (new_course(tmp_path / side, *NAMES) for side in ("ours", "stock"))
     (stock / "nbgrader_config.py").write_text(STOCK_EXECUTOR)

@@ -118,7 +118,7 @@ def dump(path):
 
 def export_all(course):
     for out in OUTS:
-        grader(course, "export", "--out", out)
+        assert "rebuilt" not in grader(course, "export", "--out", out).stdout
     return published(course)
 
 

@@ -54,9 +54,8 @@ class Store:
         (course.state / migrate.BATCHES).unlink(missing_ok=True)
         for line in lines:
             print(line, flush=True)
-        self._was_lost = (
-            bool(self.term.exported) and not any(each.outline for each in self._written.values()) and not is_old
-        )
+        has_marks = any(each.outline or each.notebooks for each in self._written.values())
+        self._was_lost = not has_marks and any(each.score is not None for each in self.term.exported.values())
 
     def save(self) -> None:
         with transaction(self._db):
