@@ -1,6 +1,7 @@
 """The options that `grade` and `export` share."""
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -75,7 +76,7 @@ def read_options(course: "Course", args: Namespace) -> "ExportOptions":
     return ExportOptions(
         out=args.out,
         roster=args.roster,
-        columns=tuple(args.column or ()),
+        columns=tuple(_with_whole_names(course, choice) for choice in args.column or ()),
         matches=_matches(args),
         exercises=tuple(exercise.name for exercise in course.exercises(args.exercise)) if args.exercise else (),
         late_rule=LateRule(due, args.late_penalty),
@@ -83,6 +84,15 @@ def read_options(course: "Course", args: Namespace) -> "ExportOptions":
         auto_only=args.auto_only,
         feedback=not args.no_feedback,
     )
+
+
+def _with_whole_names(course: "Course", choice: str) -> str:
+    """`01+02=Set 1` with the exercises' whole names. A column's own title may hold an equals sign too."""
+    names, equals, column = choice.partition("=")
+    with suppress(UserError):
+        if equals:
+            return "+".join(course.exercises([name.strip()])[0].name for name in names.split("+")) + f"={column}"
+    return choice
 
 
 def _matches(args: Namespace) -> tuple[tuple[str, str], ...]:

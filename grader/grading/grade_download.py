@@ -14,12 +14,14 @@ from grader.grading.export.options import ExportOptions
 from grader.grading.export.out_folder import open_out_folder
 from grader.grading.grade_class import grade_class
 from grader.grading.intake.download import Submission, collect
+from grader.grading.intake.names import safe_id
 from grader.grading.intake.read_submissions import read_submission
 from grader.grading.intake.sort_download import SortedDownload, sort_download
 from grader.grading.marks.decisions import add_download, find_student, set_late_rule_of_download
 from grader.grading.marks.identify_students import identify_students
 from grader.grading.messages import sentence
 from grader.grading.records import Attempt, Student
+from grader.grading.roster.find_in_rosters import find_in_rosters
 from grader.grading.sandbox.launch import Launcher
 from grader.grading.store.open_store import Store, open_store
 
@@ -92,8 +94,8 @@ def _take_download(store: Store, schemes: Schemes, request: GradeOptions, option
     assert request.path
     listed = collect(request.path, store.files.staging, list(schemes.exercises), request.student)
     submissions = listed.submissions
-    if request.student and (known := find_student(identify_students(store.term), request.student)):
-        student = Student(known.student.id)
+    if request.student and not all(each.receipt.student.platform for each in submissions):
+        student = _student_called(store, request.student)
         submissions = [
             each if each.receipt.student.platform else replace(each, receipt=replace(each.receipt, student=student))
             for each in submissions
@@ -102,6 +104,19 @@ def _take_download(store: Store, schemes: Schemes, request: GradeOptions, option
     if not download.attempts:
         raise UserError(f"{request.path} holds no notebook{' for that exercise' if submissions else ''}.")
     return replace(download, passed_over=[*listed.passed_over, *download.passed_over])
+
+
+def _student_called(store: Store, text: str) -> Student:
+    """Under the id that the course has for them, and tied to what the roster says of them."""
+    term = store.term
+    if member := find_student(identify_students(term), text):
+        known = (term.people.get((account, "", "")) for account in member.accounts)
+        id, person = member.student.id, next(filter(None, known), None)
+    else:
+        id, person = find_in_rosters(store.course.root, term, text) or (text, None)
+    if person:
+        term.people.setdefault((safe_id(id), "", ""), person)
+    return Student(safe_id(id), aliases=() if safe_id(id) == id else (id,))
 
 
 def _attempts_to_grade(

@@ -35,6 +35,7 @@ NOTES = {
     "answer changed": "The answer to {where} changed since it was given {given}, and needs marking again.",
     "penalty": "Handed in {late}: {points} taken off the total.",
     "nothing handed in": "Nothing was handed in.",
+    "none counts": "None of the attempts counts, by the instructor's decision.",
     "canvas group": "No file has this student's name. If they are in a group, Canvas gives them the group's mark.",
     "deadline kept": "{exercise} keeps its own deadline and penalty. To change them, add --exercise {exercise}.",
 }
@@ -96,6 +97,10 @@ FLAGS = {
     "old worksheet": (
         "The worksheet gives this file the time of a different one, so it may be later than it seems.",
         "Download the worksheet again, and give it to `grader export --roster`. Or settle the flag.",
+    ),
+    "not in the export": (
+        "Gradescope's newest export no longer lists {file} for this student. It is their latest, and still counts.",
+        "Settle the flag to keep this mark, or pick another attempt, or `none`.",
     ),
     # From decisions
     "overrule lapsed": (

@@ -84,7 +84,7 @@ class Engine(NbGraderPreprocessor):
         for note in filter(None, map(note_of, marks)):
             self.log.warning("%s, %s: %s", student, exercise, note)
         if not stored.exists():
-            raise UserError(f"{handed_in / stored.name} was not graded as {exercise}.")
+            raise UserError(f"{handed_in / stored.name} was not graded as {exercise}. See: grader review")
         return nbformat.read(stored, as_version=4), resources
 
 

@@ -80,17 +80,18 @@ class Attempt:
     work: str = ""  # a digest of what the student typed, which saving again does not change
     fault: str = ""  # why it is unreadable
     saved_at: float = 0.0  # the date of the student's newest file in the download
+    first_saved_at: float | None = None  # where it has come again with a later date
     delivery: str = ""  # the same for files that came together
     stray_in: tuple[str, ...] = ()  # for a stray, the exercises that its download was for
-    is_copy: bool = False  # the file is a graded notebook from autograded/, as the original was not kept
+    copy_for: str = ""  # the account, if the original was not kept and the file is its graded notebook from autograded/
     fingerprint: str = ""  # by which a copy from release 0.1.0 knows its original
     flags: tuple[Flag, ...] = ()
 
     @property
     def content(self) -> str:
         """Names all that grading reads of it."""
-        if self.is_copy:  # its first result comes from the gradebook, and is this student's alone
-            return digest(self.file, self.account)
+        if self.copy_for:  # its first result comes from the gradebook, and is this account's alone
+            return digest(self.file, self.copy_for)
         return with_own_files(self.file, self.own_files)
 
     @property
@@ -161,7 +162,8 @@ class Mark:
     attempts: tuple[Attempt, ...] = ()  # those that count, one for each notebook
     accounts: tuple[str, ...] = ()  # the student's; the first is the one for this exercise
     comments: dict[str, str] = field(default_factory=dict)  # by NOTEBOOK/CELL
-    earlier_score: float = 0.0  # of a better attempt, while that is flagged
+    earlier_score: float = 0.0  # with a better attempt, while that is flagged
+    lms_receipt: Receipt | None = None  # the last from this exercise's own download, whichever attempt counts
 
     @cached_property
     def points(self) -> float | None:

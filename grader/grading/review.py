@@ -8,15 +8,15 @@ from difflib import get_close_matches
 
 from grader.course import Course
 from grader.errors import UserError
+from grader.grading.export.out_folder import show_in_a_folder
 from grader.grading.marks.compute_marks import compute_marks
 from grader.grading.marks.decisions import choose_attempt, find_student, forget_choices, set_extension, settle
 from grader.grading.marks.identify_students import ON_ROSTER, Member, identify_students
 from grader.grading.marks.lateness import deadline_for
-from grader.grading.marks.order_attempts import Version
 from grader.grading.marks.select_attempt import select_attempt
 from grader.grading.marks.student_record import StudentRecord, student_records
 from grader.grading.messages import advice, counted, one_line, points, sentence, who
-from grader.grading.records import Mark
+from grader.grading.records import Mark, Student
 from grader.grading.roster.find_in_rosters import find_in_rosters
 from grader.grading.store.open_store import Store, open_store
 from grader.grading.store.term import Extension
@@ -62,7 +62,8 @@ def extend(course: Course, student: str, exercise: str, extension: Extension) ->
         if member := find_student(members, student):
             name, accounts = who(member.student), member.accounts
         elif listed := find_in_rosters(course.root, term, student):
-            name, accounts = who(listed), [ON_ROSTER + listed.id]
+            id, person = listed
+            name, accounts = who(Student(id, person.name)), [ON_ROSTER + each for each in (*person.ids, id)]
         elif members:
             raise _unknown(members, student)
         else:
@@ -77,6 +78,8 @@ def extend(course: Course, student: str, exercise: str, extension: Extension) ->
         else:
             said = f"has until {deadline:%Y-%m-%d %H:%M %z}" if deadline else f"has {points(extension.days)} more days"
         yield one_line(f"{name} {said} for {exercise}.")
+        if member and member.group_accounts.get(exercise):
+            yield "This is group work, and the extension is for this member alone."
         yield from map(one_line, _outcome(store, before))
 
 
@@ -121,21 +124,12 @@ def _score(mark: Mark) -> str:
     return f"{points(mark.score)} of {points(mark.max_score)}{' so far' if mark.awaits_marking else ''}"
 
 
-def _numbered(record: StudentRecord) -> list[tuple[str, Version]]:
-    listed = {
-        version.work + version.attempt.notebook: (name, version)
-        for name, some in record.versions.items()
-        for version in some
-    }
-    return list(listed.values())
-
-
 def _attempts(store: Store, records: dict[str, StudentRecord], marks: Sequence[Mark]) -> Iterator[str]:
     by_exercise = {mark.exercise: mark for mark in marks}
     for exercise, record in records.items():
         mark = by_exercise.get(exercise)
         yield f"{who(record.member.student)}, {exercise or 'no exercise'}: {_score(mark) if mark else 'nothing counts'}"
-        for number, (notebook, version) in enumerate(_numbered(record), 1):
+        for number, (notebook, version) in enumerate(record.numbered, 1):
             attempt, late = version.attempt, record.lateness_of(version)
             earned = sum(question.score or 0 for question in record.questions_of(version))
             facts = [
@@ -153,11 +147,11 @@ def _attempts(store: Store, records: dict[str, StudentRecord], marks: Sequence[M
 
 
 def _pick(store: Store, records: dict[str, StudentRecord], text: str) -> None:
-    records = {name: record for name, record in records.items() if _numbered(record)}
+    records = {name: record for name, record in records.items() if record.numbered}
     if len(records) != 1:
         raise UserError(f"Say which exercise the attempt is for: {' or '.join(records) or 'this one has none'}.")
     [record] = records.values()
-    numbered = dict(enumerate(_numbered(record), 1))
+    numbered = dict(enumerate(record.numbered, 1))
     if text == LATEST:
         forget_choices(store.term, record)
     elif text == NONE:
@@ -169,6 +163,8 @@ def _pick(store: Store, records: dict[str, StudentRecord], text: str) -> None:
         raise UserError(f"Attempt {text} has no score. {picked[1].attempt.fault or 'Run `grader grade` first.'}")
     else:
         choose_attempt(store.term, record, *picked, time.time())
+        if picked[1].is_stray:
+            show_in_a_folder(store.term, picked[1].attempt.account, record.exercise)
 
 
 def _settle(store: Store, marks: Sequence[Mark], wanted: str) -> Iterator[str]:
@@ -194,7 +190,7 @@ def _outcome(store: Store, before: Sequence[Mark]) -> Iterator[str]:
             scores = [_score(each) if each else "nothing" for each in (was, now)]
             if scores[0] != scores[1]:
                 yield f"{who(mark.student)}, {mark.exercise}: {scores[0]} is now {scores[1]}."
-    for folder in sorted(
-        {folder for account, name, folder in store.term.exported if (account, name) in touched} - {""}
-    ):
+    folders = {folder for account, name, folder in store.term.exported if (account, name) in touched}
+    folders |= {name for (_, _, name), folder in store.term.folders.items() if touched.intersection(folder.pairs or ())}
+    for folder in sorted(folders - {""}):
         yield f"To update {folder}, run `grader export --out {shlex.quote(folder)}`."

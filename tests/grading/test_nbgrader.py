@@ -134,6 +134,16 @@ def test_the_students_of_nbgraders_user_guide_get_their_marks(ordinary):
     assert scores(ordinary)["hacker", "problem2/part-a"] == ""
 
 
+def test_one_notebook_of_several_that_earns_less_holds_the_whole_mark_back(ordinary):
+    (ordinary / "roster.csv").write_text("id,mark\nhacker,\n")
+    grader(ordinary, "grade", "submitted", "--student", "hacker", "--roster", "roster.csv", "--auto-only")
+    assert rows(ordinary / "results/upload.csv")[0]["mark"] == "3.00"
+    shutil.copy(ordinary / "submitted/bitdiddle/ps1/problem1.ipynb", ordinary / "submitted/hacker/ps1")
+    (ordinary / "submitted/hacker/ps1/timestamp.txt").write_text("2026-03-02 12:00:00 UTC")
+    grader(ordinary, "grade", "submitted", "--student", "hacker", "--auto-only")
+    assert (marks(ordinary)["hacker"]["needs_look"], rows(ordinary / "results/upload.csv")[0]["mark"]) == ("yes", "")
+
+
 def test_hidden_tests_count_and_stay_hidden(ordinary):
     path = ordinary / "solutions/ps1/problem1.ipynb"
     notebook = nbformat.read(path, 4)

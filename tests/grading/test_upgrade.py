@@ -7,19 +7,21 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from functools import partial
 
 import nbformat
 import pytest
 from nbgrader.api import Gradebook
 
 from checkout import ROOT, cell_named
-from downloads import blackboard, moodle, worksheet, write_zip
+from downloads import NAMES, blackboard, moodle, worksheet, write_zip
 from hand_ins import ELEVEN, FULL, NINE, SECOND, WEEK_2, WRITTEN, without_essays
-from teaching import FIRST, answered, grader, rows, with_cell
+from teaching import FIRST, answered, automatic_points, grader, rows, with_cell
 
 pytestmark = pytest.mark.xdist_group("upgrade")
 
 RELEASE = "fb82f1c"
+THIRD = "03_marginalization"
 OUTS = ("week1", "week2")
 NUMBERS = {"ada": 7301, "bo": 7302, "cy": 7303}
 COMPARED = ("student", "exercise", "score", "max_score", "status", "name", "needs_look", "late", "penalty", "file")
@@ -32,16 +34,23 @@ def damaged():
 
 
 @pytest.fixture(scope="module")
-def written_by_the_release(tmp_path_factory):
-    root = tmp_path_factory.mktemp("release")
+def release(tmp_path_factory):
+    """Runs the release's `grader` in a folder."""
+    source = tmp_path_factory.mktemp("source")
     archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=True).stdout
-    (source := root / "source").mkdir()
     subprocess.run(["tar", "-x"], cwd=source, input=archive, check=True)
-    course = root / "course"
 
-    def old(*arguments, cwd=course):
+    def run(folder, *arguments):
         command = [sys.executable, "-P", "-m", "grader", *map(str, arguments)]
-        subprocess.run(command, cwd=cwd, env=os.environ | {"PYTHONPATH": str(source)}, check=True)
+        subprocess.run(command, cwd=folder, env=os.environ | {"PYTHONPATH": str(source)}, check=True)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def written_by_the_release(tmp_path_factory, release):
+    course = tmp_path_factory.mktemp("course")
+    old = partial(release, course)
 
     def by_hand(student, question, score, comment=None):
         with Gradebook(f"sqlite:///{course}/gradebook.db") as gradebook:
@@ -51,7 +60,7 @@ def written_by_the_release(tmp_path_factory):
                 gradebook.find_comment(question, FIRST, FIRST, student).manual_comment = comment
             gradebook.db.commit()
 
-    old("init", course, cwd=root)
+    old("init", ".")
     week_1 = {
         blackboard("ada", 1): FULL,
         blackboard("bo", 4): NINE,
@@ -174,6 +183,28 @@ def test_an_older_download_does_not_replace_what_the_release_graded(course):
     grader(course, "grade", "older.zip", "--out", "week1")
     [bo] = (row for row in rows(course / "week1/marks.csv") if row["student"] == "bo")
     assert (bo["score"], bo["needs_look"]) == ("8.7", "yes")
+
+
+def test_moodles_teams_and_strays_from_the_release_get_their_own_marks(tmp_path, release):
+    release(tmp_path, "init", ".")
+    weeks = [dict(zip(NAMES, range(start, start + 4), strict=True)) for start in (101, 201, 301)]
+    write_zip(tmp_path / "1.zip", {moodle(s, n): ELEVEN for s, n in weeks[0].items()})
+    second = without_essays(WEEK_2, SECOND)
+    write_zip(tmp_path / "2.zip", {moodle(s, n): NINE if s == "di" else second for s, n in weeks[1].items()})
+    write_zip(tmp_path / "3.zip", {moodle("Team Red", 7): without_essays(answered(THIRD), THIRD)})
+    for week, numbers in enumerate(weeks, 1):
+        groups = dict.fromkeys(NAMES, "Team Red") if week == 3 else None
+        (tmp_path / f"{week}.csv").write_text(worksheet(numbers, groups=groups))
+        column = ["--column", f"{SECOND}=Grade"] if week == 2 else []
+        release(tmp_path, "grade", f"{week}.zip", "--roster", f"{week}.csv", "--out", week, "--no-feedback", *column)
+    uploads = [(tmp_path / f"{week}/upload.csv").read_bytes() for week in (1, 2)]
+    for week in (1, 2, 3):
+        grader(tmp_path, "export", "--out", week, "--no-feedback")
+    assert [(tmp_path / f"{week}/upload.csv").read_bytes() for week in (1, 2)] == uploads
+    assert [row["needs_look"] for row in rows(tmp_path / "2/marks.csv")] == ["", "", "", "yes"]
+    assert [float(row["score"]) for row in rows(tmp_path / "3/marks.csv")] == [automatic_points(THIRD)] * 4
+    with Gradebook(f"sqlite:///{tmp_path}/gradebook.db") as gradebook:
+        assert sorted(student.id for student in gradebook.students) == ["101", "102", "103", "104"]
 
 
 KILLED_AT = """

@@ -14,18 +14,19 @@ def write_archives(marks: Sequence[Mark], pages: Mapping[str, Path], feedback: F
     """Write a zip for each platform that these marks came from, and give the names."""
     written = []
     for platform, name in ARCHIVES.items():
+        receipts = ((mark.lms_receipt, mark) for mark in marks if mark.lms_receipt)
         entries = {
-            m.receipt.return_as: m for m in marks if m.receipt.student.platform == platform and m.receipt.return_as
+            r.return_as: (r.group, mark) for r, mark in receipts if r.student.platform == platform and r.return_as
         }
         if not entries:
             (out / name).unlink(missing_ok=True)
             continue
         # Pages are mostly pictures, which harder compression does not shrink.
         with replacing(out / name) as draft, ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-            for entry, mark in entries.items():
-                if mark.receipt.group:
+            for entry, (group, mark) in entries.items():
+                if group:
                     # The whole group reads it, so it holds none of a member's other marks.
-                    page = feedback.page([mark], Student(mark.receipt.group))
+                    page = feedback.page([mark], Student(group))
                     archive.writestr(entry, page)
                 else:
                     archive.write(pages[mark.student.id], entry)

@@ -33,8 +33,8 @@ def export_again(course: Course, options: ExportOptions, jobs: int) -> Iterator[
 
 
 def export_marks(store: Store, marks: Sequence[Mark], out: Out, options: ExportOptions, jobs: int) -> Iterator[str]:
-    view = view_of(store.term, marks, out, options.columns)
     exports = Exports(store.term, marks)
+    view = view_of(store.term, marks, out, options.columns, exports.pairs_in(out.name))
     try:
         yield from _write(store, marks, view, exports, out, options, jobs)
     except OSError as error:
@@ -43,9 +43,9 @@ def export_marks(store: Store, marks: Sequence[Mark], out: Out, options: ExportO
             "The marks are saved. Put that right, then run the command again."
         ) from error
     # Only now, so that a run which is stopped before it has reported a change leaves that to the next.
-    exports.record(out.name, {(mark.student.id, mark.exercise) for mark in view.marks})
+    exports.record(out.name, view.marks)
     store.save()
-    for folder in exports.outdated_folders():
+    for folder in Exports(store.term, marks).outdated_folders():
         if (store.course.root / folder).exists():
             yield f"{folder} holds marks that have since changed. Run `grader export --out {shlex.quote(folder)}`."
     if view.problem:
@@ -105,6 +105,8 @@ def _stale(store: Store, marks: Sequence[Mark]) -> Iterator[str]:
             stale[mark.exercise, "the exercise or the secret was changed"] += 1
         elif any(result.engine_digest not in ("", engine_digest()) for result in results):
             stale[mark.exercise, "grader was upgraded"] += 1
+    for exercise in sorted({mark.exercise for mark in marks if mark.attempts} - exercises.keys()):
+        yield f"{exercise} is no longer in solutions/. Its marks stand, and cannot be graded again."
     for (exercise, cause), count in stale.items():
         yield (
             f"{exercise}: {counted(count, 'mark')} from before {cause}. "

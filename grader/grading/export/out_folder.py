@@ -9,6 +9,8 @@ from grader.errors import UserError
 from grader.grading.export.options import DEFAULT_OUT, FORGET, ExportOptions
 from grader.grading.export.output_files import check_folder
 from grader.grading.intake.sort_download import SortedDownload
+from grader.grading.marks.decisions import find_student
+from grader.grading.marks.find_changes import forget_exports
 from grader.grading.marks.identify_students import identify_students
 from grader.grading.messages import who
 from grader.grading.roster.choose_columns import split_choice
@@ -38,6 +40,8 @@ def open_out_folder(course: Course, term: Term, options: ExportOptions, download
     if download:
         # Deleting an out folder is how to start it afresh.
         is_kept = ("", "", name) in term.folders and path.exists()
+        if not is_kept:
+            forget_exports(term, name)
         record = _with_download(record if is_kept else OutFolder(pairs=()), download)
     if options.roster:
         record = replace(record, roster="" if str(options.roster) == FORGET else _portable(options.roster, course.root))
@@ -65,6 +69,14 @@ def exercises_in(term: Term, record: OutFolder) -> list[str]:
     return sorted({exercise for _, exercise in record.pairs} - {""})
 
 
+def show_in_a_folder(term: Term, account: str, exercise: str) -> None:
+    """A stray that now counts goes into the folder that holds most of its exercise."""
+    sizes = {key: sum(name == exercise for _, name in folder.pairs or ()) for key, folder in term.folders.items()}
+    if any(sizes.values()):
+        folder = term.folders[key := max(sizes, key=lambda key: sizes[key])]
+        term.folders[key] = replace(folder, pairs=tuple(sorted({*(folder.pairs or ()), (account, exercise)})))
+
+
 def _with_download(record: OutFolder, download: SortedDownload) -> OutFolder:
     pairs = {
         (attempt.account, name) for attempt in download.attempts for name in attempt.stray_in or [attempt.exercise]
@@ -83,13 +95,13 @@ def _with_download(record: OutFolder, download: SortedDownload) -> OutFolder:
 
 def _with_roster(term: Term, out: Out, roster: Roster, options: ExportOptions, download: SortedDownload | None) -> Out:
     record, told = out.record, dict(options.matches)
-    members = {member.student.id: member for member in identify_students(term)} if told else {}
+    members = identify_students(term) if told else []
     for student, roster_id in told.items():
-        if student not in members:
+        if not (member := find_student(members, student)):
             raise UserError(f"--match names {student}, who has no submission here. Use an id from marks.csv.")
         if roster_id:
             check_told(roster, student, roster_id)
-        for account in members[student].accounts:
+        for account in member.accounts:
             term.people.pop((account, "", ""), None)
     if roster.platform != "moodle":
         shared = {

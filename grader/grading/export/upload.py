@@ -27,7 +27,7 @@ class Upload:
 def fill(roster: Roster, view: View, higher_score: Callable[[Mark], float], *, auto_only: bool) -> Upload:
     """`higher_score` is what the LMS may hold for a flagged mark, even if the roster is too old to show it."""
     cells = defaultdict(list)
-    for mark in view.marks:
+    for mark in (*view.marks, *view.summed):
         if (row := view.rows.get((mark.student.id, mark.exercise))) and mark.exercise in view.columns:
             cells[row, view.columns[mark.exercise]].append(mark)
     upload = Upload()

@@ -1,17 +1,18 @@
 """The marks that an out folder shows, with their rows in its roster and the students who handed in nothing."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from grader.errors import UserError
 from grader.grading.export.out_folder import Out
-from grader.grading.marks.identify_students import accounts_behind, name_key
+from grader.grading.marks.identify_students import ON_ROSTER, accounts_behind, identify_students, name_key
 from grader.grading.messages import counted, who
 from grader.grading.records import Mark, Note, Receipt, Student, digest
 from grader.grading.roster.choose_columns import choose_columns
 from grader.grading.roster.match_students import Matches, match, names_fit
 from grader.grading.roster.read_roster import Column, Roster, Row
+from grader.grading.roster.take_roster import person_of
 from grader.grading.store.term import Term
 
 
@@ -20,16 +21,28 @@ class View:
     marks: list[Mark]
     rows: dict[tuple[str, str], Row] = field(default_factory=dict)  # by student id and exercise
     columns: dict[str, Column] = field(default_factory=dict)
+    summed: list[Mark] = field(default_factory=list)  # from other folders, which a column adds to these
     remarks: list[str] = field(default_factory=list)
     problem: UserError | None = None
 
 
-def view_of(term: Term, marks: Sequence[Mark], out: Out, choices: Sequence[str]) -> View:
-    """`marks` are the whole course's. `choices` are those of --column, which the course then remembers."""
+def view_of(
+    term: Term, marks: Sequence[Mark], out: Out, choices: Sequence[str], earlier: Collection[tuple[str, str]]
+) -> View:
+    """`marks` are the whole course's. `choices` are those of --column, which the course then remembers.
+
+    `earlier` are the students and exercises that the folder has shown, if only as missing. They stay in it.
+    """
     record, roster = out.record, out.roster
     pairs = {(each, name) for account, name in record.pairs or () for each in accounts_behind(term, account, name)}
-    shown = [m for m in marks if record.pairs is None or any((account, m.exercise) in pairs for account in m.accounts)]
-    view = View(shown, problem=out.problem)
+    shown = [
+        mark
+        for mark in marks
+        if record.pairs is None
+        or (mark.student.id, mark.exercise) in earlier
+        or any((account, mark.exercise) in pairs for account in mark.accounts)
+    ]
+    view = View(shown, remarks=list(_namesakes(marks)), problem=out.problem)
     if not roster or out.problem:
         return view
 
@@ -37,6 +50,10 @@ def view_of(term: Term, marks: Sequence[Mark], out: Out, choices: Sequence[str])
     listed = [mark for mark in shown if not is_worksheet or mark.exercise in ("", *record.worksheet_for)]
     students = {mark.student.id: _as_listed(mark) if is_worksheet else mark.student for mark in listed}
     matches = match(students, roster, record.matches)
+    if known := _rows_on_record(
+        term, roster, [mark for mark in listed if mark.student.id in matches.unmatched], matches
+    ):
+        matches = match(students, roster, record.matches | known)
     view.rows = {(m.student.id, m.exercise): row for m in listed if (row := matches.rows.get(m.student.id))}
     exercises = sorted({mark.exercise for mark in listed} - {""})
     latest = [name for name in record.latest if name in exercises] or exercises
@@ -61,18 +78,63 @@ def view_of(term: Term, marks: Sequence[Mark], out: Out, choices: Sequence[str])
     view.remarks += _remarks(people, matches, anonymous, canvas_groups)
     if not anonymous:
         notes = (Note("canvas group" if canvas_groups else "nothing handed in"),)
-        _add_missing(view, term, marks, roster, matches, list(view.columns) or exercises, notes)
+        _add_missing(
+            view, term, marks, roster, matches, [name for name in exercises if name in view.columns] or exercises, notes
+        )
+    _add_summed(view, term, marks)
     return view
 
 
 def _as_listed(mark: Mark) -> Student:
     """Under this assignment's participant number."""
-    return mark.receipt.student if mark.receipt.student.platform == "moodle" else replace(mark.student, platform="")
+    if mark.lms_receipt and mark.lms_receipt.student.platform == "moodle":
+        return mark.lms_receipt.student
+    return replace(mark.student, platform="")
+
+
+def _rows_on_record(term: Term, roster: Roster, unmatched: Sequence[Mark], matches: Matches) -> dict[str, str]:
+    """The roster id of each student whose own id does not fit, but whom an earlier roster described just so."""
+    taken, free = set(matches.rows.values()), defaultdict(list)
+    for row in roster.rows if unmatched else ():
+        if row not in taken:
+            free[person_of(row, roster)].append(row.id)
+    return {
+        mark.student.id: free[person][0]
+        for mark in unmatched
+        for account in mark.accounts
+        if (person := term.people.get((account, "", ""))) and len(free[person]) == 1
+    }
+
+
+def _add_summed(view: View, term: Term, marks: Sequence[Mark]) -> None:
+    """A column that adds exercises up takes them all, also those that the folder does not show."""
+    everything = {(mark.student.id, mark.exercise): mark for mark in marks}
+    for mark in view.marks:
+        row, column = view.rows.get((mark.student.id, mark.exercise)), view.columns.get(mark.exercise)
+        for name in (name for name, each in view.columns.items() if each == column):
+            if row and (pair := (mark.student.id, name)) not in view.rows:
+                missing = Mark(mark.student, name, "missing", term.outline(name).max_score, Receipt(mark.student, ""))
+                view.summed.append(everything.get(pair, missing))
+                view.rows[pair] = row
 
 
 def _has_a_groups_name(mark: Mark, row: Row | None) -> bool:
-    sender = mark.receipt.student
+    sender = (mark.lms_receipt or mark.receipt).student
     return bool(row and row.name and sender.platform == "canvas" and not names_fit(sender.name, row.name))
+
+
+def _namesakes(marks: Sequence[Mark]) -> Iterator[str]:
+    """Without addresses they cannot be followed from week to week."""
+    ids, exercises = defaultdict(set), defaultdict(set)
+    for mark in marks:
+        if mark.student.platform == "moodle" and not mark.student.aliases:
+            ids[mark.student.name].add(mark.student.id)
+            exercises[mark.student.name].add(mark.exercise)
+    for name in (name for name in ids if len(ids[name]) > 1 and len(exercises[name]) > 1):
+        yield (
+            f"Several students are called {name}, so totals.csv has a row for each of their exercises. To join the "
+            "rows, give each week's worksheet, with its addresses, to --roster."
+        )
 
 
 def _remarks(people: dict[str, Student], matches: Matches, anonymous: list[str], groups: list[Mark]) -> Iterator[str]:
@@ -110,13 +172,19 @@ def _add_missing(
     students = [(row, people[id]) for id, row in matches.rows.items()]
     students += _absent(people, roster, matches)
     handed_in = {(row.group, exercise) for (_, exercise), row in view.rows.items()}
+    withdrawn = {
+        (each.student.id, name) for each in (identify_students(term) if term.choices else ()) for name in each.attempts
+    }
     in_groups = 0
     for row, student in students:
         for exercise in exercises:
             # An unreadable file of no known exercise may be this one.
             if (student.id, exercise) not in known and (student.id, "") not in view.rows:
                 out_of = term.outline(exercise).max_score
-                view.marks.append(Mark(student, exercise, "missing", out_of, Receipt(student, ""), notes=notes))
+                said = (Note("none counts"),) if (student.id, exercise) in withdrawn else notes
+                accounts = tuple(ON_ROSTER + each for each in (*person_of(row, roster).ids, student.id))
+                mark = Mark(student, exercise, "missing", out_of, Receipt(student, ""), notes=said, accounts=accounts)
+                view.marks.append(mark)
                 view.rows[student.id, exercise] = row
                 in_groups += bool(row.group) and (row.group, exercise) in handed_in
     view.marks.sort(key=lambda mark: (mark.exercise, mark.student.id))

@@ -17,6 +17,7 @@ class Claim:
     submitted_at: datetime | None = None
     late: str | None = None
     number: int = 0
+    exported_at: float = 0.0  # the date of the platform's own list of submissions
     return_as: str = ""
     exercise: str = ""  # the folder that it is in has this exercise's name
     is_for_exercise: bool = False  # and it was not the student who named that folder

@@ -72,7 +72,7 @@ def collect(path: Path, staging: Path, exercises: Collection[str], student_id: s
         chosen = [(file, claim) for file, claim in theirs if file.kind is Kind.NOTEBOOK]
         if not chosen and (exercise or student not in with_exercise):
             chosen = _next_best(theirs)
-        saved_at = max(file.saved_at for file, _ in theirs)
+        saved_at = max(claim.exported_at or file.saved_at for file, claim in theirs)
         download.submissions.extend(_submission(student, file, claim, saved_at) for file, claim in chosen)
         download.passed_over.extend(PassedOver(file.origin, student, _reason(file)) for file in _left(theirs, chosen))
     return download

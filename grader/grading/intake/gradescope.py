@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -20,18 +21,22 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 def recognise(files: Sequence[File]) -> Claims:
-    claims = {}
+    claims, dates = {}, {}
     records: dict[Parts, dict[str, Any]] = {}
     for file in files:
         if file.parts[-1] == _METADATA and (found := _records(file, files)):
             records |= {(*file.parts[:-1], folder): record for folder, record in found.items()}
+            dates[file.parts[:-1]] = file.saved_at
             claims[file] = Claim((), len(file.parts) - 1, paperwork=True)
     addresses = defaultdict(set)
     for record in records.values():
         for person in _submitters(record):
             addresses[person.get(":sid")].add(person.get(":email"))
     shared_sids = {sid for sid, seen in addresses.items() if len(seen) > 1}
-    by_folder = {folder: _claim(folder, record, shared_sids) for folder, record in records.items()}
+    by_folder = {
+        folder: replace(_claim(folder, record, shared_sids), exported_at=dates[folder[:-1]])
+        for folder, record in records.items()
+    }
     for file in files if records else ():
         folders = (file.parts[:length] for length in range(1, len(file.parts) + 1))
         if claim := next((by_folder[folder] for folder in folders if folder in by_folder), None):

@@ -44,12 +44,19 @@ def read_submission(
         attempt,
         file=keep(content, ".ipynb"),
         own_files=own_files,
-        work=with_own_files(notebook.work, own_files),
+        work=work_of(notebook, own_files),
         fingerprint=notebook.fingerprint,
     )
     for exercise, notebook_name in (name, *identifier.also_in(notebook.cells, name)):
         found = replace(attempt, exercise=exercise, notebook=notebook_name)
         yield Found(found, folder, is_untouched(notebook, exercise))
+
+
+def work_of(notebook: Notebook, own_files: dict[str, str]) -> str:
+    """A file beside the notebook is part of the work if it is Python, or if the notebook's code names it."""
+    code = "\n".join(cell.source for cell in notebook.cells if cell.kind == "code") if own_files else ""
+    used = {name: file for name, file in own_files.items() if name.endswith(".py") or Path(name).name in code}
+    return with_own_files(notebook.work, used)
 
 
 def keep_own_files(folder: Path | None, keep: Keep) -> dict[str, str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from grader.grading.marks.order_attempts import Version
 from grader.grading.marks.select_attempt import notes_on_others, open_strays, select_attempt, stray_flag, undecided
 from grader.grading.marks.student_record import StudentRecord, student_records
-from grader.grading.records import Attempt, Flag, Mark, Note, QuestionResult, Status
+from grader.grading.records import Attempt, Flag, Mark, Note, QuestionResult, Receipt, Status
 from grader.grading.store.term import Term
 
 
@@ -28,7 +28,9 @@ def compute_marks(term: Term) -> list[Mark]:
             if chosen[name]:
                 marks.append(_graded(term, record, chosen[name], own))
             elif name in were_set:
-                instead = [each for some in member.attempts.values() for each in some if name in each.stray_in]
+                picked = {each.work for some in chosen.values() for each in some.values() if each.is_stray}
+                everything = (each for some in member.attempts.values() for each in some)
+                instead = [each for each in everything if name in each.stray_in and each.work not in picked]
                 marks += _ungraded(record, [*instead, *own])
     return sorted(marks, key=lambda mark: (mark.exercise, mark.student.id))
 
@@ -44,14 +46,15 @@ def _graded(term: Term, record: StudentRecord, chosen: dict[str, Version], stray
     attempts = []
     last = max(chosen.values(), key=lambda version: version.rank)
     has_several = len(record.versions) > 1
-    earlier_score = 0.0
+    points = {name: sum(q.score or 0 for q in record.questions_of(version)) for name, version in chosen.items()}
+    lost = 0.0
     for notebook in record.versions:
         if version := chosen.get(notebook):
             own = record.questions_of(version)
             found = list(_notes(record, notebook, version, own))
-            for flag, score in _better_attempts(record, notebook, version):
+            for flag, loss in _better_attempts(record, notebook, version, sum(points.values()) - points[notebook]):
                 found.append(flag)
-                earlier_score = max(earlier_score, score if flag.id not in record.settled else 0)
+                lost += 0 if flag.id in record.settled else loss
         else:
             blank = Attempt(last.attempt.receipt, last.attempt.account, record.exercise, notebook)
             version = Version(blank, term.result_of(blank), (), (), frozenset())
@@ -74,8 +77,9 @@ def _graded(term: Term, record: StudentRecord, chosen: dict[str, Version], stray
         extension=record.extension,
         attempts=tuple(attempts),
         comments=record.by_hand.comments_by_cell(questions),
-        earlier_score=earlier_score,
     )
+    if lost:
+        mark = replace(mark, earlier_score=(mark.score or 0) + lost)
     if not mark.penalty:
         return mark
     facts = {"late": mark.late or "late", "points": f"{round(mark.penalty, 2):g}"}
@@ -111,7 +115,15 @@ def _mark(record: StudentRecord, status: Status, attempt: Attempt, notes: Sequen
         notes=tuple(note for note in notes if not isinstance(note, Flag)),
         flags=tuple(flags.values()),
         accounts=tuple(dict.fromkeys([attempt.account, *record.member.accounts])),
+        lms_receipt=_lms_receipt(record, attempt),
     )
+
+
+def _lms_receipt(record: StudentRecord, counted: Attempt) -> Receipt | None:
+    everything = (each for some in record.member.attempts.values() for each in some)
+    own = [each for each in (counted, *everything) if record.exercise in (each.stray_in or [each.exercise])]
+    own = [each for each in own if each.receipt.student.platform]
+    return max(own, key=lambda each: (each.receipt.number, each.saved_at)).receipt if own else None
 
 
 def _notes(record: StudentRecord, notebook: str, version: Version, questions: list[QuestionResult]) -> Iterator[Note]:
@@ -127,44 +139,53 @@ def _notes(record: StudentRecord, notebook: str, version: Version, questions: li
         yield Flag("draft", {}, about)
     if version.shares_time and record.policy.penalty:
         yield Flag("old worksheet", {}, about)
+    # Dates in a zip are not exact.
+    is_listed = record.member.last_export.get(record.exercise, 0) < version.saved_at + 60
+    is_picked = notebook in record.choices and record.choices[notebook].work == version.work
+    if attempt.receipt.student.platform == "gradescope" and not (is_listed or is_picked or attempt.copy_for):
+        yield Flag("not in the export", {"file": attempt.receipt.origin}, about)
     for question in questions:
         for note in record.by_hand.notes_on(question, attempt, result):
             yield replace(note, about=f"{about} {note.about}") if isinstance(note, Flag) else note
     yield from (*result.repairs, *result.notes)
-    if notebook not in (file := attempt.receipt.origin.rpartition("/")[2]) and not attempt.is_copy:
+    if notebook not in (file := attempt.receipt.origin.rpartition("/")[2]) and not attempt.copy_for:
         yield Note("renamed", {"file": file})
-    yield from notes_on_others(version, record.versions[notebook], record.choices.get(notebook))
+    yield from notes_on_others(version, record.versions[notebook], record.choices.get(notebook), record.label)
 
 
-def _better_attempts(record: StudentRecord, notebook: str, chosen: Version) -> Iterator[tuple[Flag, float]]:
-    """The flag for the best of the other attempts, if it earns more than the one that counts, and its score."""
+def _better_attempts(
+    record: StudentRecord, notebook: str, chosen: Version, rest: float
+) -> Iterator[tuple[Flag, float]]:
+    """The flag for the best of the other attempts, if it earns more than the one that counts, and how much more.
+
+    `rest` are the points in the exercise's other notebooks.
+    """
     choice = record.choices.get(notebook)
     if choice and choice.work == chosen.work:
         return
     others = [
         v for v in undecided(record.versions[notebook], choice) if v.result and not v.is_stray and v is not chosen
     ]
-    losses = [(*_loss(record, chosen, other), other.attempt.receipt.origin) for other in others]
-    loss, score, is_sure, file = max(losses, default=(0, 0, True, ""))
+    losses = [(*_loss(record, chosen, other, rest), record.label(other)) for other in others]
+    loss, is_sure, file = max(losses, default=(0, True, ""))
     if loss > 1e-9:
         facts = {"points": f"{'' if is_sure else 'up to '}{round(loss, 2):g}", "file": file}
-        yield Flag("earns less", facts, f"{record.exercise} {chosen.work}"), score
+        yield Flag("earns less", facts, f"{record.exercise} {chosen.work}"), loss
 
 
-def _loss(record: StudentRecord, chosen: Version, other: Version) -> tuple[float, float, bool]:
-    """How much more the other earns after penalties, its score so far, and whether all of both is marked.
+def _loss(record: StudentRecord, chosen: Version, other: Version, rest: float) -> tuple[float, bool]:
+    """How much more the other earns after penalties, and whether all of both is marked.
 
     A written answer that is not yet marked is taken to earn the same in both, unless it has gone blank.
     """
     now = {question.question: question for question in record.questions_of(chosen)}
-    ours = theirs = so_far = 0.0
+    ours = theirs = rest
     for old in record.questions_of(other):
         if new := now.pop(old.question, None):
             unmarked = old.max_score if new.verdict == "not attempted" else new.score or 0
             theirs += (points := unmarked if old.score is None else old.score)
             ours += points if new.score is None else new.score
-            so_far += old.score or 0
     ours += sum(question.score or 0 for question in now.values())
     deduction = record.deduction_of(other)
     is_sure = all(each.score is not None for version in (chosen, other) for each in record.questions_of(version))
-    return max(0, theirs - deduction) - max(0, ours - record.deduction_of(chosen)), max(0, so_far - deduction), is_sure
+    return max(0, theirs - deduction) - max(0, ours - record.deduction_of(chosen)), is_sure

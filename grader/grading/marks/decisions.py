@@ -30,15 +30,14 @@ def set_late_rule(term: Term, rule: LateRule, exercises: Collection[str]) -> Non
 
 def set_late_rule_of_download(term: Term, rule: LateRule, exercises: Sequence[str]) -> Iterator[Note]:
     """A download that also holds earlier weeks does not move their deadlines, nor change their penalties."""
-    if rule.due:
-        given, values = rule.due[0], {name: term.policy(name).due for name in exercises}
-        meant = [name for name, due in values.items() if due in (None, given)]
-        if given is None or len(set(values.values())) == 1:
-            meant = list(exercises)
-        elif not meant:
-            raise UserError(f"{' and '.join(exercises)} have different deadlines. Say which moves, with --exercise.")
-    else:
+    # Those that have no deadline, or no penalty, or already the one that is given.
+    field, given = ("due", rule.due[0]) if rule.due else ("penalty", rule.penalty)
+    values = {name: getattr(term.policy(name), field) for name in exercises}
+    meant = [name for name, value in values.items() if not value or value == given]
+    if not given or len(set(values.values())) <= 1:
         meant = list(exercises)
+    elif not meant:
+        raise UserError(f"{' and '.join(exercises)} have different late rules. Say which changes, with --exercise.")
     set_late_rule(term, rule, meant)
     return (Note("deadline kept", {"exercise": name}) for name in exercises if name not in meant)
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 
 from grader.grading.records import Mark, Student, digest
 from grader.grading.store.term import Exported, Key, Term
@@ -28,25 +29,34 @@ class Exports:
         self.marks = {(mark.student.id, mark.exercise): mark for mark in marks}
         ids = {account: mark.student.id for mark in marks for account in mark.accounts}
         self._keys: dict[str, dict[Pair, Key]] = defaultdict(dict)
-        for key, old in term.exported.items():
+        # An id can pass to another student, so a row whose account is known takes precedence.
+        for key, old in sorted(term.exported.items(), key=lambda row: row[0][0] in ids):
             account, exercise, folder = key
             self._keys[folder][ids.get(account, old.student), exercise] = key
 
     def changes(self, folder: str = "") -> list[Change]:
-        """In the whole course. Where this folder already holds a mark, that is the one to compare with."""
-        keys = self._keys[""] | self._keys[folder]
-        found = (_change(pair, self.term.exported[key], self.marks.get(pair)) for pair, key in keys.items())
-        return sorted(filter(None, found), key=lambda change: (change.exercise, change.student.id))
+        """Since the course's last export; or else since this folder was written, which may be longer ago."""
+        found = {}
+        for place in (folder, ""):
+            for pair, key in self._keys[place].items():
+                old = self.term.exported[key]
+                if not old.is_missing and (change := _change(pair, old, self.marks.get(pair))):
+                    # Of a mark that had no score at the last export, this folder may still hold one.
+                    found[pair] = found.get(pair, change) if change.old is None else change
+        return sorted(found.values(), key=lambda change: (change.exercise, change.student.id))
 
     def outdated_folders(self) -> list[str]:
-        return [
-            folder
-            for folder, keys in self._keys.items()
-            if folder
-            and any(_change(pair, self.term.exported[key], self.marks.get(pair)) for pair, key in keys.items())
-        ]
+        def is_outdated(pair: Pair, key: Key) -> bool:
+            old, mark = self.term.exported[key], self.marks.get(pair)
+            return bool(mark if old.is_missing else _change(pair, old, mark))
+
+        return [folder for folder, keys in self._keys.items() if folder and any(starmap(is_outdated, keys.items()))]
+
+    def pairs_in(self, folder: str) -> Collection[Pair]:
+        return self._keys[folder].keys()
 
     def students_in(self, folder: str) -> set[str]:
+        """Under the ids that they had at the time."""
         return {self.term.exported[key].student for key in self._keys[folder].values()}
 
     def higher_score(self, mark: Mark) -> float:
@@ -54,18 +64,33 @@ class Exports:
         key = self._keys[""].get((mark.student.id, mark.exercise))
         return max(mark.earlier_score, self.term.exported[key].standing if key else 0) if mark.flags else 0
 
-    def record(self, folder: str, shown: Collection[Pair]) -> None:
-        """Note that `shown` have been written into the folder, and that every change has been reported."""
-        now = {pair: self._exported(self.marks[pair]) for pair in {*shown, *self._keys[""]} if pair in self.marks}
-        for place, pairs in ((folder, now.keys() & shown), ("", now.keys())):
-            for key in self._keys[place].values():
-                del self.term.exported[key]
-            self._keys[place] = {pair: (self.marks[pair].accounts[0], pair[1], place) for pair in sorted(pairs)}
-            self.term.exported.update((key, now[pair]) for pair, key in self._keys[place].items())
+    def record(self, folder: str, shown: Sequence[Mark]) -> None:
+        """Note that these marks have been written into the folder, and that every change has been reported."""
+        here = {(mark.student.id, mark.exercise): mark for mark in shown}
+        now = {pair: self._exported(self.marks[pair]) for pair in {*here, *self._keys[""]} if pair in self.marks}
+        rows = {}
+        for place in ("", folder):
+            for pair, key in self._keys[place].items():
+                is_group = (key[0], pair[1], "") in self.term.groups
+                if pair not in self.marks and not self.term.exported[key].is_missing and not is_group:
+                    rows[key] = Exported(pair[0], None)  # so that it is reported if it comes back
+        for pair, exported in now.items():
+            for place in ("", folder) if pair in here else ("",):
+                rows[self.marks[pair].accounts[0], pair[1], place] = exported
+        for pair in here.keys() - now.keys():
+            if self._keys[folder].get(pair) not in rows:
+                rows[here[pair].accounts[0], pair[1], folder] = Exported(pair[0], None, is_missing=True)
+        forget_exports(self.term, "", folder)
+        self.term.exported.update(rows)
 
     def _exported(self, mark: Mark) -> Exported:
         standing = max(mark.score or 0, self.higher_score(mark))
         return Exported(mark.student.id, mark.score, mark.max_score, _basis(mark), standing)
+
+
+def forget_exports(term: Term, *folders: str) -> None:
+    for key in [key for key in term.exported if key[2] in folders]:
+        del term.exported[key]
 
 
 def _basis(mark: Mark) -> dict[str, str]:
@@ -88,6 +113,8 @@ def _change(pair: Pair, old: Exported, mark: Mark | None) -> Change | None:
     elif abs(old.score - mark.score) < 1e-4 and abs(old.max_score - mark.max_score) < 1e-4:
         return None
     causes = [cause for cause, now in _basis(mark).items() if old.basis.get(cause, now) != now]
-    if "attempt" in causes:
+    if old.score is None:
+        causes = ["attempt"]
+    elif "attempt" in causes:
         causes = [cause for cause in causes if cause in ("attempt", "lateness")]
     return Change(mark.student, exercise, old.score, mark.score, tuple(causes or ["upgrade"]), mark.receipt.origin)

@@ -2,6 +2,7 @@
 
 An account is a student's id, except on Moodle. Its participant numbers hold for one assignment, so there an account
 is a number and a name in one assignment, and a person is known across weeks by their address or their name.
+Accounts that were matched to the same row of a roster are one person too.
 """
 
 import re
@@ -24,6 +25,9 @@ class Member:
     accounts: list[str] = field(default_factory=list)
     attempts: dict[str, list[Attempt]] = field(default_factory=dict)  # by exercise
     group_accounts: dict[str, list[str]] = field(default_factory=dict)  # by exercise: the group's and its members'
+    last_export: dict[str, float] = field(
+        default_factory=dict
+    )  # by exercise: the newest from Gradescope with their files
 
 
 def account_of(student: Student, exercise: str) -> str:
@@ -50,10 +54,10 @@ def identify_students(term: Term) -> list[Member]:
     students: dict[str, Student] = {}
     for attempt, _ in sorted(attempts, key=lambda pair: _how_well_known(pair[0].receipt.student)):
         students[attempt.account] = attempt.receipt.student
-    ids = {account: account for account in students} | _moodle_ids(term, students)
+    ids = _ids(term, students, [attempt for attempt, _ in attempts])
 
     members: dict[str, Member] = {}
-    for account in sorted(students):
+    for account in sorted(students, key=lambda account: (not students[account].platform, account)):
         known, student = term.people.get((account, "", ""), Person()), students[account]
         member = members.setdefault(ids[account], Member(replace(student, id=ids[account])))
         name = known.name or member.student.name or student.name
@@ -62,11 +66,15 @@ def identify_students(term: Term) -> list[Member]:
         member.accounts += [account, *(ON_ROSTER + each for each in (account, *known.ids))]
 
     sharers: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    newest: dict[tuple[str, ...], float] = defaultdict(float)
     for attempt, sender in attempts:
+        newest[sender] = max(newest[sender], attempt.saved_at)
         sharers[sender].update((sender[0], attempt.account) if sender[0] else (attempt.account,))
     for attempt, sender in attempts:
         member = members[ids[attempt.account]]
         member.attempts.setdefault(attempt.exercise, []).append(attempt)
+        if attempt.receipt.student.platform == "gradescope":
+            member.last_export[attempt.exercise] = max(member.last_export.get(attempt.exercise, 0), newest[sender])
         if len(sharers[sender]) > 1:
             shared = {*member.group_accounts.get(attempt.exercise, ()), *sharers[sender]}
             member.group_accounts[attempt.exercise] = sorted(shared)
@@ -92,27 +100,52 @@ def _with_groups(term: Term) -> Iterator[tuple[Attempt, tuple[str, ...]]]:
             yield attempt, ("", attempt.receipt.origin + attempt.file if is_listed else attempt.account)
 
 
-def _moodle_ids(term: Term, students: dict[str, Student]) -> dict[str, str]:
-    """Each person's id is their number in the first exercise, with a suffix if someone had that number earlier."""
-    accounts = sorted(account for account in students if account.startswith("moodle/"))
-    address = {account: term.people.get((account, "", ""), Person()).address.casefold() for account in accounts}
+def _ids(term: Term, students: dict[str, Student], attempts: list[Attempt]) -> dict[str, str]:
+    """Each person has the id from their first exercise, with a suffix if someone else had that id earlier."""
+    people = _moodle_people(term, [account for account in students if account.startswith("moodle/")])
+    on_moodle = defaultdict(set)
+    for account, person in people.items():
+        on_moodle[term.people.get((account, "", ""))].add(person)
+    for account in students.keys() - people.keys():
+        if row := term.people.get((account, "", "")):
+            people[account] = min(on_moodle[row]) if len(on_moodle[row]) == 1 else repr(row)
+
+    first: dict[str, str] = {}
+    for attempt in attempts:
+        exercise = min(attempt.stray_in, default=attempt.exercise)
+        first[attempt.account] = min(first.get(attempt.account, exercise), exercise)
+    by_person: dict[str, str] = {}
+    taken = set()
+    for account in sorted(people, key=lambda account: (first[account], not students[account].platform, account)):
+        if people[account] not in by_person:
+            id = students[account].id
+            by_person[people[account]] = f"{id}-{digest(account)[:8]}" if id in taken else id
+            taken.add(id)
+    # An account that is on no roster is whoever has its id.
+    return {account: by_person[people[account]] if account in people else account for account in students}
+
+
+def _moodle_people(term: Term, accounts: list[str]) -> dict[str, str]:
+    """A label for each account, which is the same for one person's."""
+    parts = {account: account.split("/")[1:] for account in sorted(accounts)}
+    # Blind marking shows one word in place of the name, until the names are revealed.
+    revealed = {(exercise, number): account for account, (exercise, number, name) in parts.items() if " " in name}
+    hidden = {
+        account: revealed[exercise, number]
+        for account, (exercise, number, name) in parts.items()
+        if " " not in name and (exercise, number) in revealed
+    }
+    parts = {account: each for account, each in parts.items() if account not in hidden}
+    address = {account: term.people.get((account, "", ""), Person()).address.casefold() for account in parts}
     addresses: dict[str, set[str]] = defaultdict(set)
     numbers = defaultdict(set)
-    for account in accounts:
-        _, exercise, number, name = account.split("/")
+    for account, (exercise, number, name) in parts.items():
         addresses[name] |= {address[account]} - {""}
         numbers[name, exercise].add(number)
     namesakes = {name for (name, _), some in numbers.items() if len(some) > 1} | {""}
 
-    ids: dict[str, str] = {}
-    by_person: dict[str, str] = {}
-    taken = set()
-    for account in accounts:
-        _, _, number, name = account.split("/")
+    people = {}
+    for account, (_, _, name) in parts.items():
         is_unique = name not in namesakes and len(addresses[name]) < 2
-        person = address[account] or (min(addresses[name], default=name) if is_unique else account)
-        if person not in by_person:
-            by_person[person] = f"{number}-{digest(account)[:8]}" if number in taken else number
-            taken.add(number)
-        ids[account] = by_person[person]
-    return ids
+        people[account] = address[account] or (min(addresses[name], default=name) if is_unique else account)
+    return people | {account: people[named] for account, named in hidden.items()}

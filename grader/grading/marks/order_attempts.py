@@ -17,9 +17,10 @@ class Version:
     attempt: Attempt  # the last time that it came
     result: AttemptResult | None
     rank: Rank  # equal for two versions if nothing says which came last
-    receipts: tuple[Receipt, ...]
+    receipts: tuple[Receipt, ...]  # a stray's say nothing of lateness, which was against another deadline
     deliveries: frozenset[str]
     shares_time: bool = False  # Moodle's worksheet gave its only time to other work too
+    saved_at: float = 0.0
 
     @property
     def work(self) -> str:
@@ -30,15 +31,24 @@ class Version:
         return bool(self.attempt.stray_in)
 
 
-def with_originals(attempts: Sequence[Attempt]) -> list[Attempt]:
+def original_of(attempt: Attempt, others: Sequence[Attempt]) -> Attempt:
     """Where the file behind a graded copy has been handed in again, the copy's receipt goes with that file."""
-    originals = {attempt.fingerprint: attempt for attempt in attempts if attempt.fingerprint and not attempt.is_copy}
-    return [
-        replace(original, receipt=attempt.receipt, stray_in=(), flags=attempt.flags, delivery=attempt.delivery)
-        if attempt.is_copy and (original := originals.get(attempt.fingerprint)) and not original.stray_in
-        else attempt
-        for attempt in attempts
+    if not attempt.copy_for:
+        return attempt
+    originals = [
+        other
+        for other in others
+        if not other.copy_for
+        and other.notebook == attempt.notebook
+        and other.fingerprint in attempt.fingerprint.split()
     ]
+    for original in originals:
+        if original.receipt.origin == attempt.receipt.origin and original.stray_in:
+            return original
+    if counting := min((each for each in originals if not each.stray_in), key=lambda each: each.work, default=None):
+        kept = {name: getattr(attempt, name) for name in ("receipt", "stray_in", "flags", "delivery")}
+        return replace(counting, **kept)
+    return attempt
 
 
 def order_attempts(term: Term, attempts: Sequence[Attempt]) -> list[Version]:
@@ -52,13 +62,18 @@ def order_attempts(term: Term, attempts: Sequence[Attempt]) -> list[Version]:
     ranks = dict(sorted(_ranks(by_work), key=lambda pair: pair[1]))
     versions = []
     for work, some in by_work.items():
-        last = max(some, key=lambda each: (not each.is_copy, each.receipt.order, each.saved_at, each.receipt.origin))
+        last = max(some, key=lambda each: (not each.copy_for, each.receipt.order, each.saved_at, each.receipt.origin))
         flags = tuple({flag.id: flag for each in some for flag in each.flags}.values())
-        receipts, deliveries = tuple(each.receipt for each in some), frozenset(each.delivery for each in some)
+        receipts = tuple(replace(each.receipt, late=None) if each.stray_in else each.receipt for each in some)
+        deliveries = frozenset(each.delivery for each in some)
         last = replace(last, flags=flags) if flags else last
         if (result := term.result_of(last)) and result.fault:
             last, result = replace(last, fault=result.fault), None
-        versions.append(Version(last, result, ranks[work], receipts, deliveries, work in doubtful))
+        versions.append(
+            Version(
+                last, result, ranks[work], receipts, deliveries, work in doubtful, max(each.saved_at for each in some)
+            )
+        )
     return sorted(versions, key=lambda each: (each.rank, each.result.merit if each.result else (), each.work))
 
 
@@ -68,34 +83,49 @@ def _share_out_worksheet_times(by_work: dict[str, list[Attempt]]) -> set[str]:
     Where two downloads got the same time, work that also has a time of its own drops the shared one. Returns the
     work that has none.
     """
-    timed = [
-        a for some in by_work.values() for a in some if a.receipt.student.platform == "moodle" and a.receipt.order[0]
-    ]
-    doubtful = set()
+    for work, shared in _shared_times(by_work).items():
+        if any(_is_from_worksheet(attempt) and attempt not in shared for attempt in by_work[work]):
+            by_work[work] = [attempt for attempt in by_work[work] if attempt not in shared]
+    return set(_shared_times(by_work))
+
+
+def _is_from_worksheet(attempt: Attempt) -> bool:
+    return attempt.receipt.student.platform == "moodle" and attempt.receipt.submitted_at is not None
+
+
+def _shared_times(by_work: dict[str, list[Attempt]]) -> dict[str, list[Attempt]]:
+    timed = [attempt for some in by_work.values() for attempt in some if _is_from_worksheet(attempt)]
+    found = {}
     for work in {attempt.work for attempt in timed}:
         own = [attempt for attempt in timed if attempt.work == work]
         came_with = {attempt.delivery for attempt in own}
         together = {attempt.work for attempt in timed if attempt.delivery in came_with}
         taken = {attempt.receipt.order for attempt in timed if attempt.work not in together}
-        shared = [attempt for attempt in own if attempt.receipt.order in taken]
-        if len(shared) == len(own):
-            doubtful.add(work)
-        else:
-            by_work[work] = [attempt for attempt in by_work[work] if attempt not in shared]
-    return doubtful
+        if shared := [attempt for attempt in own if attempt.receipt.order in taken]:
+            found[work] = shared
+    return found
 
 
 def _ranks(by_work: dict[str, list[Attempt]]) -> Iterator[tuple[str, Rank]]:
-    """Within a platform by its record, and then by the files' dates. Between platforms, by whichever time is known."""
-    platforms: dict[str, dict[str, Rank]] = defaultdict(dict)
+    """Within a platform by its record, and then by the files' dates.
+
+    Between platforms it is by the time of handing in, or else by when the file was first downloaded.
+    """
+    platforms: dict[tuple[str, bool], dict[str, list[Attempt]]] = defaultdict(lambda: defaultdict(list))
     for work, some in by_work.items():
         for attempt in some:
-            seen, now = platforms[attempt.receipt.student.platform], (*attempt.receipt.order, attempt.saved_at)
-            seen[work] = tuple(map(max, seen.get(work, now), now))
-    for records in platforms.values():
-        if not all(time for time, _, _ in records.values()):
-            records = {work: (0, number, saved_at) for work, (_, number, saved_at) in records.items()}
+            platform = attempt.receipt.student.platform
+            # nbgrader's folders with their timestamps are not the plain ones without.
+            platforms[platform, not platform and bool(attempt.receipt.submitted_at)][work].append(attempt)
+    for (platform, _), works in platforms.items():
+        has_times = all(any(attempt.receipt.submitted_at for attempt in some) for some in works.values())
+        records = []
+        for work, some in works.items():
+            time, number = max((each.receipt.order[0] if has_times else 0, each.receipt.number) for each in some)
+            first = min(each.first_saved_at or each.saved_at for each in some if each.receipt.number == number)
+            last = max(each.saved_at for each in some)
+            records.append(((time, number, last), time or (first if platform else last), work))
         when = 0.0
-        for work, record in sorted(records.items(), key=lambda pair: pair[1]):
-            when = max(when, record[0] or record[2])
+        for record, moment, work in sorted(records):
+            when = max(when, moment)
             yield work, (when, *record)

@@ -1,6 +1,6 @@
 """Which version of a notebook counts, and what the instructor should know about the others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from grader.grading.marks.order_attempts import Version
 from grader.grading.records import Attempt, Flag, Note
@@ -20,14 +20,16 @@ def undecided(versions: Sequence[Version], choice: Choice | None) -> list[Versio
     return [version for version in versions if not choice or version.work not in choice.seen]
 
 
-def notes_on_others(chosen: Version, versions: Sequence[Version], choice: Choice | None) -> Iterator[Note]:
-    counted = {"counted": chosen.attempt.receipt.origin}
+def notes_on_others(
+    chosen: Version, versions: Sequence[Version], choice: Choice | None, label: Callable[[Version], str]
+) -> Iterator[Note]:
+    counted = {"counted": label(chosen)}
     is_choice = bool(choice and choice.work == chosen.work)
     if is_choice:
         yield Note("attempt chosen", counted)
     others = [other for other in undecided(versions, choice) if other is not chosen and not other.is_stray]
     for other in others:
-        facts, about = counted | {"file": other.attempt.receipt.origin}, f"{chosen.attempt.exercise} {other.work}"
+        facts, about = counted | {"file": label(other)}, f"{chosen.attempt.exercise} {other.work}"
         if is_choice and other.result:
             yield Flag("new since the choice", facts, about)
         elif other.rank >= chosen.rank and other.attempt.fault:

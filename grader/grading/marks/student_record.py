@@ -8,7 +8,7 @@ from typing import Any
 from grader.grading.marks.hand_marks import ByHand
 from grader.grading.marks.identify_students import Member, identify_students
 from grader.grading.marks.lateness import Lateness, deadline_for, lateness_of
-from grader.grading.marks.order_attempts import Version, order_attempts, with_originals
+from grader.grading.marks.order_attempts import Version, order_attempts, original_of
 from grader.grading.records import QuestionResult
 from grader.grading.store.term import Choice, Extension, Key, Outline, Policy, Term
 
@@ -32,7 +32,29 @@ class StudentRecord:
         return [self.by_hand.applied(each, version.attempt, result) for each in result.questions] if result else []
 
     def lateness_of(self, version: Version) -> Lateness:
-        return lateness_of(version.receipts, self.policy, self.extensions)
+        """Work with no time of its own, such as a file sent by email, is as late as the attempt before it."""
+        others = self.versions.get(version.attempt.notebook, ())
+        for each in (
+            version,
+            *(other for other in reversed(others) if other.rank < version.rank and not other.is_stray),
+        ):
+            if any(receipt.submitted_at or receipt.late is not None for receipt in each.receipts):
+                late = lateness_of(each.receipts, self.policy, self.extensions)
+                return late if each is version else replace(late, handed_in_at=None)
+        return Lateness()
+
+    @property
+    def numbered(self) -> list[tuple[str, Version]]:
+        """Each version with its notebook, in the order in which `grader review` numbers them."""
+        listed = {(v.work, v.attempt.notebook): (name, v) for name, some in self.versions.items() for v in some}
+        return list(listed.values())
+
+    def label(self, version: Version) -> str:
+        """Its file's name, and its number if another has that name."""
+        origin, versions = version.attempt.receipt.origin, [each for _, each in self.numbered]
+        if sum(each.attempt.receipt.origin == origin for each in versions) < 2:
+            return origin
+        return f"{origin} (attempt {1 + [each.work for each in versions].index(version.work)})"
 
     def deduction_of(self, version: Version) -> float:
         """A penalty that was set in nbgrader takes the place of the course's, unless an extension covers the work."""
@@ -79,7 +101,9 @@ def _record(term: Term, tables: Mapping[str, _Index], member: Member, exercise: 
     def given(table: str) -> list[Any]:
         """The student's own, newest first. Then their group's, of which the first to be given holds for all."""
         newest = sorted((value for _, value in own(table)), key=lambda value: -value.given_at)
-        return newest + [value for _, value in tables[table].rows(member.group_accounts.get(exercise, ()), exercise)]
+        shared = member.group_accounts.get(exercise, ())
+        groups = [account for account in shared if (account, exercise, "") in term.groups]
+        return newest + [value for some in (groups, shared) for _, value in tables[table].rows(some, exercise)]
 
     # A file that was once unreadable may since have been recognised, or been given an exercise.
     everything = [attempt for attempts in member.attempts.values() for attempt in attempts]
@@ -91,7 +115,7 @@ def _record(term: Term, tables: Mapping[str, _Index], member: Member, exercise: 
         if not (attempt.fault and attempt.file and attempt.file in readable)
         and (exercise or (attempt.receipt.origin, attempt.file) not in placed)
     ]
-    attempts = with_originals(kept)
+    attempts = [original_of(attempt, kept) for attempt in kept]
     works = {copy.work: original.work for copy, original in zip(kept, attempts, strict=True)}
     outline = term.outline(exercise)
     notebooks = outline.notebooks or sorted({attempt.notebook for attempt in attempts} - {""}) or [""]

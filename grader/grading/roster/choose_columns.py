@@ -76,7 +76,8 @@ def _remembered(
         recent = [name for name in own if name in latest] or own
         sums = {policies[name].summed_with or (name,) for name in recent}
         if len(sums) == 1:
-            chosen |= dict.fromkeys(set(own).intersection(*sums), column)
+            still = [name for name in sums.pop() if name in policies and policies[name].column == column.header]
+            chosen |= dict.fromkeys(still, column)
     return chosen
 
 

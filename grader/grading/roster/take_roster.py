@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 import dateutil.parser
 
@@ -16,7 +17,7 @@ from grader.grading.marks.identify_students import account_of, identify_students
 from grader.grading.records import Attempt, Student
 from grader.grading.roster.match_students import match
 from grader.grading.roster.read_roster import Roster, Row, bare
-from grader.grading.store.term import Extension, OutFolder, Person, Term
+from grader.grading.store.term import Extension, Key, OutFolder, Person, Term
 
 
 def take_roster(
@@ -80,7 +81,7 @@ class _Reader:
     def __init__(self, term: Term, roster: Roster, told: Mapping[str, str]) -> None:
         self.term, self.roster = term, roster
         self.students = {each: member.student for member in identify_students(term) for each in member.accounts}
-        self.told = {each: told[student.id] for each, student in self.students.items() if student.id in told}
+        self.told = told
         self.known = {
             person.ids: account for (account, _, _), person in term.people.items() if account in self.students
         }
@@ -91,17 +92,19 @@ class _Reader:
 
     def rows_of(self, senders: Mapping[str, Sequence[Attempt]], exercise: str) -> dict[str, tuple[bool, list[Row]]]:
         """For each account: whether it is a group's, and the row of each person behind it."""
-        students = {account: some[0].receipt.student for account, some in senders.items()}
-        students = {
-            account: student
-            if student.name
-            else replace(self.students.get(account, student), platform=student.platform)
-            for account, student in students.items()
-        }
-        matched = match(students, self.roster, self.told).rows
+        students = {}
+        for account, some in senders.items():
+            student = some[0].receipt.student
+            students[account] = (
+                student if student.name else replace(self.students.get(account, student), platform=student.platform)
+            )
+        # One person's accounts are matched as one, under the name that the LMS gives them.
+        ids = {account: self.students[account].id if account in self.students else account for account in senders}
+        ranked = sorted(students, key=lambda account: (bool(students[account].platform), " " in students[account].name))
+        matched = match({ids[account]: students[account] for account in ranked}, self.roster, self.told).rows
         found = {}
         for account, student in students.items():
-            row = matched.get(account)
+            row = matched.get(ids[account])
             names = [bare(each) for each in (student.name, student.id, *student.aliases)]
             if row and bare(row.group):
                 is_named = bare(student.name) in (bare(row.group), bare(row.group + row.name))
@@ -120,28 +123,38 @@ class _Reader:
         key = account, exercise, ""
         members = tuple(map(self._student, rows)) if is_group else ()
         if members and (may_change or key not in self.term.groups):
+            self._keep_for_group(account, exercise, set(self.term.groups.get(key, ())) - set(members))
             self.term.groups[key] = members
         elif may_change and any(row.group for row in rows):
             self.term.groups.pop(key, None)
         for each, row in zip([account_of(member, exercise) for member in members] or [account], rows, strict=True):
-            self.term.people[each, "", ""] = Person(row.name, row.address, ids_of(row, self.roster))
+            self.term.people[each, "", ""] = person_of(row, self.roster)
             if row.extension:
                 until, old = _time(row.extension), self.term.extensions.get((each, exercise, "moodle"))
                 if not (old and old.until and until and old.until > until):
                     self.term.extensions[each, exercise, "moodle"] = Extension(until=until, waived=not until)
 
+    def _keep_for_group(self, group: str, exercise: str, leavers: Collection[Student]) -> None:
+        """What was given to a group through one member stays with the group when that member leaves."""
+        accounts = {account_of(member, exercise) for member in leavers} - {group}
+        tables: tuple[dict[Key, Any], ...] = self.term.hand_marks, self.term.comments
+        for table in tables if accounts else ():
+            for key in [key for key in table if key[0] in accounts and key[1] == exercise]:
+                table.setdefault((group, *key[1:]), table.pop(key))
+
     def _student(self, row: Row) -> Student:
         """A group's member, under the id that the course already has for them, if it has one."""
-        account = self.known.get(ids_of(row, self.roster))
+        account = self.known.get(person_of(row, self.roster).ids)
         if account and self.roster.platform != "moodle":
-            return self.students[account]
+            return replace(self.students[account], id=account)
         id = safe_id(row.id)
         return Student(id, row.name, self.roster.platform, () if id == row.id else (row.id,))
 
 
-def ids_of(row: Row, roster: Roster) -> tuple[str, ...]:
-    """Those that hold from one week to the next, which Moodle's participant numbers do not."""
-    return tuple(filter(None, (*row.ids[1:], name_key(row.name)) if roster.platform == "moodle" else row.ids))
+def person_of(row: Row, roster: Roster) -> Person:
+    """With the ids that hold from one week to the next, which Moodle's participant numbers do not."""
+    ids = (*row.ids[1:], name_key(row.name)) if roster.platform == "moodle" else row.ids
+    return Person(row.name, row.address, tuple(filter(None, ids)))
 
 
 def _take_status(term: Term, attempts: Sequence[Attempt], others: Sequence[Attempt], rows: Sequence[Row]) -> None:

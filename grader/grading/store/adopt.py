@@ -12,10 +12,10 @@ from sqlite3 import Connection
 
 from grader.course import Course
 from grader.grading.digests import exercise_digest
-from grader.grading.intake.read_submissions import keep_own_files
+from grader.grading.intake.read_submissions import keep_own_files, work_of
 from grader.grading.marks.identify_students import account_of
 from grader.grading.notebook.read_notebook import Unreadable, content_of, parse_notebook
-from grader.grading.records import Attempt, AttemptResult, QuestionResult, Receipt, Student, with_own_files
+from grader.grading.records import Attempt, AttemptResult, QuestionResult, Receipt, Student
 from grader.grading.store.kept_files import KeptFiles
 from grader.grading.store.nbgrader_tables import NO_GRADE, Submitted, from_sql_time, read_outline
 from grader.grading.store.term import OutlineCell, Term
@@ -38,7 +38,9 @@ class Adopter:
             copies = [(replace(attempt, saved_at=time.time()), result) for attempt, result in copies]
         return replace(self.add(copies), values=replacing.values if replacing else Submitted())
 
-    def copies(self, receipt: Receipt, exercise: str, values: Submitted) -> list[tuple[Attempt, AttemptResult]]:
+    def copies(
+        self, receipt: Receipt, exercise: str, values: Submitted, stray_in: tuple[str, ...] = ()
+    ) -> list[tuple[Attempt, AttemptResult]]:
         outline = self.term.outlines["", exercise, ""] = self.outline(exercise)
         student, found = receipt.student, []
         collected = self.course.root / "submitted" / student.id / exercise
@@ -49,10 +51,11 @@ class Adopter:
                 notebook = parse_notebook(content)
             except Unreadable:
                 notebook = parse_notebook(content := NO_NOTEBOOK)
-            work = with_own_files(notebook.work, own_files)
+            work = work_of(notebook, own_files)
             file = self.files.keep(content, ".ipynb")
+            account = account_of(student, min(stray_in, default=exercise))
             attempt = Attempt(
-                receipt, account_of(student, exercise), exercise, name, file, own_files, work, is_copy=True
+                receipt, account, exercise, name, file, own_files, work, stray_in=stray_in, copy_for=account
             )
             questions = (_question(name, cell, values) for cell in cells if {"GradeCell", "TaskCell"} & {*cell.roles})
             found.append((attempt, AttemptResult(tuple(questions), exercise_digest=self._digest(exercise))))

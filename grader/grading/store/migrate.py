@@ -63,7 +63,7 @@ def migrate(course: Course, db: sqlite3.Connection, term: Term, adopter: Adopter
     accounts = _migrate_entries(db, term, adopter) if _has_entries(db) else {}
     lines = [
         f"This course has been upgraded from release 0.1.0. A backup is in {course.state.name}/{BACKUP}.",
-        "Its marks are as they were. If an exercise has changed since it was graded, run `grader grade`.",
+        "Any mark that differs is reported. If an exercise has changed since it was graded, run `grader grade`.",
         *_migrate_policy(term, batches, accounts),
     ]
     for place, (out, batch) in enumerate(batches.items()):
@@ -87,17 +87,19 @@ def _read_batches(path: Path) -> dict[str, Json]:
 
 def _migrate_entries(db: sqlite3.Connection, term: Term, adopter: Adopter) -> dict[Pair, str]:
     """Returns the account of each student and exercise."""
-    submissions, accounts, works, entries = read_submissions(db), {}, {}, {}
-    for student, exercise, text in db.execute("SELECT * FROM grader_entry").fetchall():
-        entry = entries[student, exercise] = json.loads(text)
-        receipt = _receipt(entry["receipt"])
-        account = accounts[student, exercise] = account_of(receipt.student, exercise)
+    rows = db.execute("SELECT * FROM grader_entry ORDER BY rowid")
+    entries = {(student, exercise): json.loads(text) for student, exercise, text in rows}
+    submissions, accounts, works = read_submissions(db), {}, {}
+    strays = _moodle_strays(entries)
+    for (student, exercise), entry in entries.items():
+        receipt, stray_in = _receipt(entry["receipt"]), strays.get((student, exercise), ())
+        account = accounts[student, exercise] = account_of(receipt.student, min(stray_in, default=exercise))
         if entry["status"] == "unreadable":
             fault = " ".join(entry["notes"])
-            term.add_attempts([Attempt(receipt, account, exercise, work=digest(fault), fault=fault, is_copy=True)])
+            term.add_attempts([Attempt(receipt, account, exercise, work=digest(fault), fault=fault, copy_for=account)])
             term.outlines.setdefault(("", exercise, ""), adopter.outline(exercise))
         elif values := submissions.get((student, exercise)):
-            copies = [_with_entry(*copy, entry) for copy in adopter.copies(receipt, exercise, values)]
+            copies = [_with_entry(*copy, entry) for copy in adopter.copies(receipt, exercise, values, stray_in)]
             # With no values on record, the marks and comments in nbgrader's tables are then read as new ones.
             scores = Submitted({cell: (grade[0], None, None) for cell, grade in values.grades.items()})
             save_written(db, student, exercise, replace(adopter.add(copies), values=scores))
@@ -119,6 +121,23 @@ def _migrate_entries(db: sqlite3.Connection, term: Term, adopter: Adopter) -> di
     for table in ("grader_entry", "grader_removed"):
         db.execute(f"DROP TABLE {table}")
     return accounts
+
+
+def _moodle_strays(entries: dict[Pair, Json]) -> dict[Pair, tuple[str]]:
+    """Last week's notebook in this week's download got an entry of its own, under this week's participant number.
+
+    It is a second entry with one name and exercise, which was written amid the entries of another exercise.
+    """
+    people = [(entry["receipt"]["student"], pair) for pair, entry in entries.items()]
+    listed = [(student["name"], *pair) for student, pair in people if student["platform"] == "moodle"]
+    counts, seen, strays = Counter((name, exercise) for name, _, exercise in listed), set(), {}
+    for place, (name, student, exercise) in enumerate(listed):
+        near = Counter(other for _, _, other in listed[max(0, place - 2) : place + 3])
+        others = [other for other, count in near.items() if count > near[exercise] and counts[name, other] < 2]
+        if (name, exercise) in seen and others:
+            strays[student, exercise] = (others[0],)
+        seen.add((name, exercise))
+    return strays
 
 
 def _receipt(old: Json) -> Receipt:
@@ -193,16 +212,20 @@ def _words(due: str | None, penalty: float) -> str:
 def _migrate_folder(course: Course, term: Term, out: str, batch: Json, accounts: dict[Pair, str], place: int) -> None:
     pairs = None
     if batch["pairs"] is not None:
-        pairs = tuple((accounts.get((student, exercise), student), exercise) for student, exercise in batch["pairs"])
-    folder = OutFolder(pairs, tuple(batch["latest"]), batch["passed_over"], batch["roster"], matches=batch["matches"])
+        found = [(accounts.get((student, exercise), student), exercise) for student, exercise in batch["pairs"]]
+        meant = {(each.account, each.exercise): each.stray_in[0] for each in term.attempts.values() if each.stray_in}
+        pairs = tuple((account, meant.get((account, exercise), exercise)) for account, exercise in found)
+    latest = tuple(name for name in batch["latest"] if pairs is None or any(name == each for _, each in pairs))
+    folder = OutFolder(pairs, latest, batch["passed_over"], batch["roster"], matches=batch["matches"])
     folder = replace(folder, used_at=time.time() - 1e6 + place)
     if batch["roster"]:
         with suppress(UserError):  # the next export into this folder says what is wrong with its roster
             folder = take_roster(term, read_roster(course.root / batch["roster"]), folder)
-    term.folders["", "", out] = folder
+    term.folders["", "", out], shown = folder, set(pairs or ())
     # What the folder holds is what any change must be reported against.
     with suppress(OSError, ValueError, KeyError), (course.root / out / "marks.csv").open(encoding="utf-8") as file:
         for row in csv.DictReader(file):
-            if account := accounts.get((row["student"], row["exercise"])):
+            account = accounts.get((row["student"], row["exercise"]))
+            if account and (pairs is None or (account, row["exercise"]) in shown):
                 score = float(row["score"]) if row["score"] else None
                 term.exported[account, row["exercise"], out] = Exported(row["student"], score, float(row["max_score"]))

@@ -188,6 +188,11 @@ def write_student(db: Connection, student: str, name: str, *, replacing: bool) -
         _row_id(db, "student", {"id": student}, names)
 
 
+def remove_student_without_work(db: Connection, student: str) -> None:
+    has_work = "EXISTS (SELECT 1 FROM submitted_assignment WHERE student_id = :student)"
+    db.execute(f"DELETE FROM student WHERE id = :student AND NOT {has_work}", {"student": student})
+
+
 def _row_id(db: Connection, table: str, where: dict[str, Any], new: dict[str, Any] | None = None) -> str:
     """The id of the row that has these values, made with those of `new` as well if there is none."""
     found = db.execute(f"SELECT id FROM {table} WHERE {_equal(where, ' AND ')}", list(where.values())).fetchone()

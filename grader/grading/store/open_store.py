@@ -97,7 +97,7 @@ class Store:
         row = self._db.execute(f"SELECT json FROM graded_notebook WHERE {_NOTEBOOK}", key).fetchone()
         if row and row[0]:
             return zlib.decompress(row[0])
-        return (self.files.folder / attempt.file).read_bytes() if attempt.is_copy else b""
+        return (self.files.folder / attempt.file).read_bytes() if attempt.copy_for else b""
 
     def _adopter(self) -> Adopter:
         return Adopter(self.course, self._db, self.term, self.files)

@@ -101,6 +101,7 @@ class Exported:
     max_score: float = 0.0
     basis: dict[str, str] = field(default_factory=dict)  # a digest for each possible cause
     standing: float = 0.0  # the score, or a higher one from before it was flagged
+    is_missing: bool = False  # it was only a row of the roster
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,7 @@ class Term:
     exported: dict[Key, Exported] = field(default_factory=dict)  # account, exercise, path or nothing
 
     def add_attempts(self, attempts: Iterable[Attempt]) -> None:
-        """One that is already kept stays as it is, but for a later date. So order and repetition do not matter."""
+        """One that is already kept stays as it is, but for its dates. So order and repetition do not matter."""
         for attempt in attempts:
             receipt = attempt.receipt
             said = receipt.origin, str(receipt.submitted_at), receipt.late, receipt.number, receipt.draft
@@ -153,6 +154,9 @@ class Term:
             old = self.attempts.get(key := (attempt.account, attempt.exercise, name))
             if old is None or old.saved_at < attempt.saved_at:
                 self.attempts[key] = attempt
+            if old and old.saved_at != attempt.saved_at:
+                first = min(old.first_saved_at or old.saved_at, attempt.saved_at)
+                self.attempts[key] = replace(self.attempts[key], first_saved_at=first)
 
     def result_of(self, attempt: Attempt) -> AttemptResult | None:
         return self.results.get(attempt.result_key)

@@ -14,6 +14,7 @@ from grader.grading.store.nbgrader_tables import (
     NO_GRADE,
     Assignment,
     Submitted,
+    remove_student_without_work,
     sql_time,
     write_due_date,
     write_student,
@@ -40,11 +41,14 @@ def write_gradebook(
         return rows, new.outline
 
     graded = {(mark.student.id, mark.exercise): mark for mark in marks if mark.attempts}
+    ids = {account: mark.student.id for mark in marks for account in mark.accounts}
     for (student, exercise), old in written.items():
         if old.notebooks and (student, exercise) not in graded:
             assignment(exercise)[0].remove(student)
             save_written(db, student, exercise, None)
             shutil.rmtree(autograded / student / exercise, ignore_errors=True)
+            if ids.get(old.account, student) != student or (old.account, exercise, "") in term.groups:
+                remove_student_without_work(db, student)  # the id was a group's, or one week's number on Moodle
     for (student, exercise), mark in graded.items():
         rows, outline = assignment(exercise)
         old, new = written.get((student, exercise), Written()), replace(_to_write(term, mark, rows), outline=outline)

@@ -251,14 +251,14 @@ class TermMachine(RuleBasedStateMachine):
         marks, flags = compute_marks(self.term), self.flags()
         exports = Exports(self.term, marks)
         now = {pair: (round(self.score(*pair, self.counting(*pair)), 6), self.out_of) for pair in self.pairs()}
-        before = self.last_export | self.last_in.get(folder, {})
+        before = [*self.last_export.items(), *self.last_in.get(folder, {}).items()]
         reported = {
             (each.student.name, each.exercise): each for each in exports.changes(folder) if each.old is not None
         }
-        assert set(reported) == {pair for pair in before if before[pair] != now[pair]}  # rule 6
+        assert set(reported) == {pair for pair, old in before if old != now[pair]}  # rule 6
         assert all("upgrade" not in change.causes for change in reported.values())
         self.check_tables(marks, exports)
-        exports.record(folder, {(mark.student.id, mark.exercise) for mark in marks})
+        exports.record(folder, marks)
         self.last_export = self.last_in[folder] = now
         assert self.flags() == flags
 

@@ -7,7 +7,7 @@ import pytest
 
 from downloads import blackboard, canvas, canvas_roster, moodle, worksheet
 from hand_ins import ELEVEN, FULL, NINE, SECOND, WEEK_2, without_essays
-from teaching import FIRST, rows, run
+from teaching import FIRST, hand_in, rows, run
 
 DUE = "--due '2026-03-02 17:00 Z' --late-penalty 10"
 
@@ -121,3 +121,27 @@ def test_extra_credit_is_capped_at_moodles_maximum(you):
     assert "capped in upload.csv: 1." in you.run("export")
     assert (you.mark("1")["score"], you.uploaded()) == ("16", ["20.00"])
     assert "capped at the maximum" in you.feedback("1")
+
+
+def test_a_worksheet_that_comes_before_its_download_flags_nothing(you):
+    you.grade({moodle("ada", 1): without_essays(NINE, FIRST)}, DUE, worksheet({"ada": 1}))
+    (you.root / "roster.csv").write_text(worksheet({"ada": 1}, times={"ada": 3}))
+    you.run("export --roster roster.csv")
+    you.grade({moodle("ada", 1): ELEVEN}, "--roster roster.csv")
+    assert (you.mark("1")["score"], you.mark("1")["needs_look"]) == ("9.6", "")
+
+
+@pytest.mark.parametrize(("name", "score"), [("notes.txt", "11"), ("mine.py", "8.2")])
+def test_a_file_beside_the_same_notebook_makes_it_new_work_only_if_it_can_matter(you, name, score):
+    folder = hand_in(you.root / "submitted/ada" / FIRST, FULL).parent
+    for day in (1, 4):
+        (folder / "timestamp.txt").write_text(f"2026-03-0{day} 12:00:00 UTC")
+        you.grade("submitted", DUE)
+        (folder / name).write_text("x = 1")
+    assert you.column("score") == {"ada": score}
+
+
+def test_a_penalty_for_a_download_of_several_weeks_leaves_a_week_that_has_its_own(you):
+    you.grade({blackboard("ada", 4): FULL}, DUE)
+    you.grade({blackboard("ada", 4): FULL, blackboard("ada", 9): WEEK_2}, "--late-penalty 20")
+    assert you.column("score") == {"ada": "8.2"}
