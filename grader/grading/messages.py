@@ -120,6 +120,7 @@ CAUSES = {
     "hand": "marked by hand",
     "lateness": "the late penalty changed",
     "upgrade": "differs from what release 0.1.0 wrote",
+    "group": "it now counts for the group's members",
     "withdrawn": "no attempt counts any more",
 }
 

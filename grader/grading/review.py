@@ -187,7 +187,7 @@ def _outcome(store: Store, before: Sequence[Mark]) -> Iterator[str]:
         was, now = old.get(pair), new.get(pair)
         if (mark := now or was) and was != now:
             touched |= {(account, mark.exercise) for account in mark.accounts}
-            scores = [_score(each) if each else "nothing" for each in (was, now)]
+            scores = [_score(each) if each else "no mark" for each in (was, now)]
             if scores[0] != scores[1]:
                 yield f"{who(mark.student)}, {mark.exercise}: {scores[0]} is now {scores[1]}."
     folders = {folder for account, name, folder in store.term.exported if (account, name) in touched}

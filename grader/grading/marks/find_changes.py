@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import starmap
 
 from grader.grading.records import Mark, Student, digest
@@ -17,7 +17,7 @@ class Change:
     exercise: str
     old: float | None
     new: float | None
-    causes: tuple[str, ...]  # of attempt, grading, hand, lateness, upgrade, withdrawn
+    causes: tuple[str, ...]  # each is a key of messages.CAUSES
     file: str = ""
 
 
@@ -41,6 +41,8 @@ class Exports:
             for pair, key in self._keys[place].items():
                 old = self.term.exported[key]
                 if not old.is_missing and (change := _change(pair, old, self.marks.get(pair))):
+                    if change.new is None and (key[0], pair[1], "") in self.term.groups:
+                        change = replace(change, causes=("group",))
                     # Of a mark that had no score at the last export, this folder may still hold one.
                     found[pair] = found.get(pair, change) if change.old is None else change
         return sorted(found.values(), key=lambda change: (change.exercise, change.student.id))
@@ -48,7 +50,7 @@ class Exports:
     def outdated_folders(self) -> list[str]:
         def is_outdated(pair: Pair, key: Key) -> bool:
             old, mark = self.term.exported[key], self.marks.get(pair)
-            return bool(mark if old.is_missing else _change(pair, old, mark))
+            return bool(mark and mark.status != "missing" if old.is_missing else _change(pair, old, mark))
 
         return [folder for folder, keys in self._keys.items() if folder and any(starmap(is_outdated, keys.items()))]
 

@@ -192,6 +192,7 @@ def test_a_moodle_team_gives_every_member_its_mark_and_is_marked_once(you):
     (you.root / "roster.csv").write_text(worksheet(numbers, groups=groups))
     you.run("export --roster roster.csv")
     assert you.uploaded() == ["13.00", "", "13.00", "13.00"]
+    assert you.changes() == [("12", FIRST, "11", "", "it now counts for the group's members")]
     you.by_hand("13", 1)
     you.run("export")
     assert you.uploaded() == ["13.00", "", "12.00", "13.00"]
