@@ -11,7 +11,7 @@ from grader.errors import UserError
 from grader.grading.build_scheme import Schemes, outline_of
 from grader.grading.export.export_marks import export_marks
 from grader.grading.export.options import ExportOptions
-from grader.grading.export.out_folder import open_out_folder
+from grader.grading.export.out_folder import exercises_in, open_out_folder
 from grader.grading.grade_class import grade_class
 from grader.grading.intake.download import Submission, collect
 from grader.grading.intake.names import safe_id
@@ -42,7 +42,8 @@ def grade_download(course: Course, launcher: Launcher, request: GradeOptions, op
         # 1. Keep the download's files as attempts, and what its roster and options say.
         download = _take_download(store, schemes, request, options) if request.path else None
         out = open_out_folder(course, term, options, download)
-        exercises = download.exercises if download else options.exercises or out.record.latest
+        without_download = options.exercises or out.record.latest or exercises_in(term, out.record)
+        exercises = download.exercises if download else without_download
         yield from map(sentence, set_late_rule_of_download(term, options.late_rule, exercises))
         for name in download.exercises if download else ():
             if not term.outline(name).notebooks:  # even if no file can be graded, its marks have a maximum

@@ -8,17 +8,14 @@ from typing import Any
 
 from grader.compare.key import KEY_FILE, read_key
 from grader.files import write_file
-from grader.grading.intake.download import Submission
-from grader.grading.intake.read_submissions import read_submission
-from grader.grading.intake.sort_download import MOST_VERSIONS
 from grader.grading.messages import sentence
 from grader.grading.notebook.grade_attempt import grade_attempt
 from grader.grading.notebook.identify_exercise import Identifier
-from grader.grading.notebook.read_notebook import read_notebook
+from grader.grading.notebook.read_notebook import Unreadable, read_notebook
 from grader.grading.notebook.scheme import Release, ReleaseCell, Scheme
-from grader.grading.records import AttemptResult, Receipt, Student
+from grader.grading.records import AttemptResult
 from grader.grading.sandbox.launch import Guarding, Launcher, NoGuards, Trusting
-from grader.grading.sandbox.limits import TimeLimits
+from grader.grading.sandbox.limits import MOST_VERSIONS, TimeLimits
 
 NOBODY = 65534
 
@@ -41,12 +38,13 @@ def results_for(root: Path) -> dict[str, Any]:
     identifier = Identifier({(scheme.exercise, release.name): release.untouched.cells})
     notebooks, causes = {}, []
     for path in sorted([path for path in files if ".ipynb" in path.name.lower()] or files):
-        submission = Submission(Receipt(Student("student"), path.relative_to(folder).as_posix()), path)
-        attempt = next(read_submission(submission, identifier, lambda *_: False, lambda *_: "")).attempt
-        if attempt.fault:
-            causes.append(f"{attempt.receipt.origin}: {attempt.fault}")
-        else:
-            notebooks[attempt.work] = path
+        origin = path.relative_to(folder).as_posix()
+        try:
+            notebook = read_notebook(path)
+            identifier.identify(notebook.cells, "", origin)
+            notebooks[notebook.work] = path
+        except Unreadable as cause:
+            causes.append(f"{origin}: {cause}")
     if not notebooks:
         said = f"NOT GRADED. Hand in your {release.name}.ipynb again. {' '.join(causes[:5])}"
         return {"score": 0, "output": said.strip()}

@@ -31,8 +31,7 @@ def read_submission(
             raise Unreadable(submission.fault)
         content = content_of(submission.path)
         notebook = parse_notebook(content)
-        if not (name := identifier.by_content(notebook.cells, submission.exercise, receipt.origin)):
-            raise Unreadable("The notebook holds nothing of any exercise in this course.")
+        name = identifier.identify(notebook.cells, submission.exercise, receipt.origin)
     except Unreadable as cause:
         named = {exercise for exercise, _ in identifier.by_name(submission.exercise, receipt.origin)}
         file = keep(content, ".pdf" if content.startswith(b"%PDF") else ".ipynb") if content else ""

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from grader.grading.intake.download import PassedOver
 from grader.grading.marks.identify_students import account_of
 from grader.grading.records import Attempt, Flag, digest
-
-MOST_VERSIONS = 8  # of one notebook in one download, with no record of their order
+from grader.grading.sandbox.limits import MOST_VERSIONS
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from grader.grading.notebook.read_notebook import Cell
+from grader.grading.notebook.read_notebook import Cell, Unreadable
 from grader.sources import checked_in, defined_in
 
 Name = tuple[str, str]  # of an exercise, and of one of its notebooks
@@ -26,14 +26,16 @@ class Identifier:
         self._weights = {clue: 1 / count for clue, count in counts.items()}
         self._own = {name: {clue for clue in clues if counts[clue] == 1} for name, clues in self._clues.items()}
 
-    def by_content(self, cells: Sequence[Cell], exercise: str, origin: str) -> Name | None:
+    def identify(self, cells: Sequence[Cell], exercise: str, origin: str) -> Name:
         """`exercise` and `origin`, the folder and file that it came in, decide only between near equals."""
         found = _clues(cells)
         scores = {name: sum(self._weights[clue] for clue in clues & found) for name, clues in self._clues.items()}
         best = max(scores.values(), default=0)
         near = [name for name, score in scores.items() if score >= max(0.7 * best, 0.5)]
+        if not near:
+            raise Unreadable("The notebook holds nothing of any exercise in this course.")
         named = self.by_name(exercise, origin)
-        return max(near, key=lambda name: (name in named, name[0] == exercise, scores[name]), default=None)
+        return max(near, key=lambda name: (name in named, name[0] == exercise, scores[name]))
 
     def also_in(self, cells: Sequence[Cell], first: Name) -> list[Name]:
         """Other notebooks of the course, most of which has been pasted into this one."""

@@ -6,6 +6,7 @@ MB = 2**20
 
 NOTEBOOK_BYTES = 100 * MB
 NOTEBOOK_CELLS = 2000
+MOST_VERSIONS = 8  # of one notebook that came together, with no record of their order
 MEMORY_BYTES = 2048 * MB  # beyond what the libraries take
 SCRATCH_BYTES = 200 * MB
 CELL_TEXT = 100_000  # characters printed

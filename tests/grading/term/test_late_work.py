@@ -49,6 +49,12 @@ def test_an_extension_is_reported_when_it_reaches_the_marks_and_can_be_taken_bac
     assert you.column("score") == {"ada": "8.2", "bo": "8.2"}
 
 
+def test_a_deadline_can_be_given_to_grade_with_no_download(you):
+    you.grade({blackboard("ada", 4): FULL})
+    you.run(f"grade {DUE} --out term")
+    assert you.changes("term") == [("ada", FIRST, "11", "8.2", "the late penalty changed")]
+
+
 def test_an_extension_can_be_given_before_anything_is_handed_in(you):
     you.run("extend 4101 01 --days 1")
     you.grade({canvas("ada", 9001, late=True): ELEVEN}, DUE, canvas_roster())
