@@ -36,7 +36,7 @@ class Exports:
 
     def changes(self, folder: str = "") -> list[Change]:
         """Since the course's last export; or else since this folder was written, which may be longer ago."""
-        found = {}
+        found: dict[Pair, Change] = {}
         for place in (folder, ""):
             for pair, key in self._keys[place].items():
                 old = self.term.exported[key]
