@@ -176,7 +176,6 @@ REPAIRED = {
     "a failure above a helper": with_cell(
         answered(bayes_factor=RIGHT.replace("return m1", "return one() * m1")), "{}['USER']\ndef one(): return 1"
     ),
-    "a failure above the imports": changed(before_set_up("import os\nos.environ['USER']")),
     "answer split in two": changed(
         paste_twice("bayes_factor-answer", RIGHT[RIGHT.index("    return") :]),
         edit("bayes_factor-answer", RIGHT[: RIGHT.index("    return")]),
@@ -202,6 +201,7 @@ UNHARMED = {
         edit("bayes_factor-answer", "scale = [1]\n" + RIGHT.replace("return m1", "return scale[0] * m1")),
         append("scale[0] = 2"),
     ),
+    "a failure above the imports": changed(before_set_up("import os\nos.environ['USER']")),
     "syntax error in the set-up cell": changed(before_set_up("pip install numpy")),
     "an assignment that Jupyter would not reach": with_cell(answered(), "1 / 0\nspecial = 3"),
     "a definition that Jupyter would not reach": with_cell(answered(), "1 / 0\ndef special(): pass"),

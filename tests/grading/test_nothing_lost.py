@@ -103,8 +103,8 @@ def test_a_killed_run_leaves_no_unpacked_download_after_the_next(large, tmp_path
         time.sleep(0.01)
     process.kill()
     process.wait()
-    assert list(tmp_path.rglob("s3/*.ipynb")) != [large / "in/s3" / f"{FIRST}.ipynb"]
     shutil.rmtree(large / "in")
+    assert list(large.rglob("s3/*.ipynb"))
     grader(large, "review")
     assert not list(tmp_path.rglob("s3/*.ipynb"))
     grader(large, "grade", download, "--no-feedback")
