@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -72,7 +73,7 @@ def test_an_installed_package_teaches_and_grades(tmp_path, source):
         "imports": 0,
     }
     # Without the guards the same two cells do earn marks, so it is the guards that stop them.
-    (course / "gradebook.db").unlink()
+    shutil.rmtree(course / "autograded")
     call(scripts / "grader", "grade", "in", "--trust-submissions", cwd=course)
     assert all(float(row["score"]) > 0 for row in marks(course).values())
 
