@@ -36,6 +36,8 @@ def damaged():
 @pytest.fixture(scope="module")
 def release(tmp_path_factory):
     """Runs the release's `grader` in a folder."""
+    if subprocess.run(["git", "cat-file", "-e", RELEASE], cwd=ROOT).returncode:
+        pytest.skip("this copy of the project lacks the history that holds release 0.1.0")
     source = tmp_path_factory.mktemp("source")
     archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=True).stdout
     subprocess.run(["tar", "-x"], cwd=source, input=archive, check=True)
