@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 Status = Literal["graded", "repaired", "unreadable", "ungraded", "missing"]
+Pair = tuple[str, str]  # a student's id and an exercise
 
 
 def digest(*parts: object) -> str:
@@ -93,6 +94,11 @@ class Attempt:
         if self.copy_for:  # its first result comes from the gradebook, and is this account's alone
             return digest(self.file, self.copy_for)
         return with_own_files(self.file, self.own_files)
+
+    @property
+    def came_for(self) -> tuple[str, ...]:
+        """The exercises that it was handed in for, which for a stray are not its own."""
+        return self.stray_in or (self.exercise,)
 
     @property
     def result_key(self) -> tuple[str, str, str]:

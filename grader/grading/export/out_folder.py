@@ -78,9 +78,7 @@ def show_in_a_folder(term: Term, account: str, exercise: str) -> None:
 
 
 def _with_download(record: OutFolder, download: SortedDownload) -> OutFolder:
-    pairs = {
-        (attempt.account, name) for attempt in download.attempts for name in attempt.stray_in or [attempt.exercise]
-    }
+    pairs = {(attempt.account, name) for attempt in download.attempts for name in attempt.came_for}
     remarks = {
         file.origin: f"{file.origin}{f', from {who(file.student)}' if file.student else ''}: {file.reason}"
         for file in download.passed_over

@@ -4,7 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from grader.grading.marks.order_attempts import Version
-from grader.grading.marks.select_attempt import notes_on_others, open_strays, select_attempt, stray_flag, undecided
+from grader.grading.marks.select_attempt import (
+    is_picked,
+    notes_on_others,
+    open_strays,
+    select_attempt,
+    stray_flag,
+    undecided,
+)
 from grader.grading.marks.student_record import StudentRecord, student_records
 from grader.grading.records import Attempt, Flag, Mark, Note, QuestionResult, Receipt, Status
 from grader.grading.store.term import Term
@@ -12,8 +19,7 @@ from grader.grading.store.term import Term
 
 def compute_marks(term: Term) -> list[Mark]:
     """By exercise, and then by student."""
-    were_set = {attempt.exercise for attempt in term.attempts.values() if not attempt.stray_in}
-    were_set.update(name for attempt in term.attempts.values() for name in attempt.stray_in)
+    were_set = {name for attempt in term.attempts.values() for name in attempt.came_for}
     marks = []
     for member, records in student_records(term):
         chosen = {name: _selected(record) for name, record in records.items()}
@@ -121,7 +127,7 @@ def _mark(record: StudentRecord, status: Status, attempt: Attempt, notes: Sequen
 
 def _lms_receipt(record: StudentRecord, counted: Attempt) -> Receipt | None:
     everything = (each for some in record.member.attempts.values() for each in some)
-    own = [each for each in (counted, *everything) if record.exercise in (each.stray_in or [each.exercise])]
+    own = [each for each in (counted, *everything) if record.exercise in each.came_for]
     own = [each for each in own if each.receipt.student.platform]
     return max(own, key=lambda each: (each.receipt.number, each.saved_at)).receipt if own else None
 
@@ -141,8 +147,8 @@ def _notes(record: StudentRecord, notebook: str, version: Version, questions: li
         yield Flag("old worksheet", {}, about)
     # Dates in a zip are not exact.
     is_listed = record.member.last_export.get(record.exercise, 0) < version.saved_at + 60
-    is_picked = notebook in record.choices and record.choices[notebook].work == version.work
-    if attempt.receipt.student.platform == "gradescope" and not (is_listed or is_picked or attempt.copy_for):
+    is_choice = is_picked(version, record.choices.get(notebook))
+    if attempt.receipt.student.platform == "gradescope" and not (is_listed or is_choice or attempt.copy_for):
         yield Flag("not in the export", {"file": attempt.receipt.origin}, about)
     for question in questions:
         for note in record.by_hand.notes_on(question, attempt, result):
@@ -161,7 +167,7 @@ def _better_attempts(
     `rest` are the points in the exercise's other notebooks.
     """
     choice = record.choices.get(notebook)
-    if choice and choice.work == chosen.work:
+    if is_picked(chosen, choice):
         return
     others = [
         v for v in undecided(record.versions[notebook], choice) if v.result and not v.is_stray and v is not chosen

@@ -5,10 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import starmap
 
-from grader.grading.records import Mark, Student, digest
+from grader.grading.records import Mark, Pair, Student, digest
 from grader.grading.store.term import Exported, Key, Term
-
-Pair = tuple[str, str]  # a student's id and an exercise
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,7 @@ def _how_well_known(student: Student) -> tuple[object, ...]:
 def _with_groups(term: Term) -> Iterator[tuple[Attempt, tuple[str, ...]]]:
     """Each attempt, once for each member if it is a group's, with a label that only those who share it have."""
     for _, attempt in sorted(term.attempts.items()):
-        exercise = min(attempt.stray_in, default=attempt.exercise)
+        exercise = min(attempt.came_for)
         members = term.groups.get((attempt.account, exercise, ""), ())
         for member in members:
             sender = attempt.receipt.student
@@ -112,7 +112,7 @@ def _ids(term: Term, students: dict[str, Student], attempts: list[Attempt]) -> d
 
     first: dict[str, str] = {}
     for attempt in attempts:
-        exercise = min(attempt.stray_in, default=attempt.exercise)
+        exercise = min(attempt.came_for)
         first[attempt.account] = min(first.get(attempt.account, exercise), exercise)
     by_person: dict[str, str] = {}
     taken = set()

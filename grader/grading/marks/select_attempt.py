@@ -10,9 +10,13 @@ from grader.grading.store.term import Choice
 def select_attempt(versions: Sequence[Version], choice: Choice | None) -> Version | None:
     """The instructor's choice, or else the latest that has been graded and is no stray."""
     graded = [version for version in versions if version.result]
-    if choice and (chosen := [version for version in graded if version.work == choice.work]):
+    if chosen := [version for version in graded if is_picked(version, choice)]:
         return chosen[0]
     return next((version for version in reversed(undecided(graded, choice)) if not version.is_stray), None)
+
+
+def is_picked(version: Version, choice: Choice | None) -> bool:
+    return choice is not None and choice.work == version.work
 
 
 def undecided(versions: Sequence[Version], choice: Choice | None) -> list[Version]:
@@ -24,7 +28,7 @@ def notes_on_others(
     chosen: Version, versions: Sequence[Version], choice: Choice | None, label: Callable[[Version], str]
 ) -> Iterator[Note]:
     counted = {"counted": label(chosen)}
-    is_choice = bool(choice and choice.work == chosen.work)
+    is_choice = is_picked(chosen, choice)
     if is_choice:
         yield Note("attempt chosen", counted)
     others = [other for other in undecided(versions, choice) if other is not chosen and not other.is_stray]

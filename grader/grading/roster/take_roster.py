@@ -33,7 +33,7 @@ def take_roster(
     pairs = None if folder.pairs is None else set(folder.pairs)
     attempts: dict[str, dict[str, list[Attempt]]] = defaultdict(lambda: defaultdict(list))
     for attempt in term.attempts.values():
-        for exercise in attempt.stray_in or (attempt.exercise,):
+        for exercise in attempt.came_for:
             if pairs is None or (attempt.account, exercise) in pairs:
                 attempts[exercise][attempt.account].append(attempt)
     is_new = is_given or roster.digest != folder.roster_digest

@@ -19,7 +19,7 @@ from grader.files import replacing, write_file
 from grader.grading.intake.canvas import upload_number
 from grader.grading.marks.identify_students import account_of
 from grader.grading.marks.lateness import parse_deadline
-from grader.grading.records import Attempt, AttemptResult, Flag, Note, Receipt, Student, digest
+from grader.grading.records import Attempt, AttemptResult, Flag, Note, Pair, Receipt, Student, digest
 from grader.grading.roster.read_roster import read_roster
 from grader.grading.roster.take_roster import take_roster
 from grader.grading.store.adopt import Adopter
@@ -37,7 +37,6 @@ _REMOVED = """
     JOIN submitted_notebook sn ON sn.id = r.submitted_notebook JOIN notebook n ON n.id = sn.notebook_id
     JOIN submitted_assignment s ON s.id = sn.assignment_id JOIN assignment a ON a.id = s.assignment_id"""
 
-Pair = tuple[str, str]
 Json = dict[str, Any]
 
 

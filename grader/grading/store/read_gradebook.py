@@ -8,13 +8,12 @@ from sqlite3 import Connection
 from grader.grading.marks.decisions import set_extension
 from grader.grading.marks.identify_students import ON_ROSTER, identify_students
 from grader.grading.marks.student_record import student_records
+from grader.grading.records import Pair
 from grader.grading.store import nbgrader_tables
 from grader.grading.store.adopt import Adopter
 from grader.grading.store.nbgrader_tables import NO_GRADE, Assignment, Submitted, from_sql_time
 from grader.grading.store.term import Choice, Comment, Extension, HandMark, Term
 from grader.grading.store.written import Written, read_written, save_written
-
-Pair = tuple[str, str]  # a student and an exercise
 
 
 def read_gradebook(
